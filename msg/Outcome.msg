@@ -1,0 +1,2 @@
+string outcome     # success, failure, stopped or unlabelled
+Ending ending

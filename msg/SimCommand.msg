@@ -1,0 +1,3 @@
+# The safety controller's answer to the SimState with this stamp. It advances the simulator one step.
+builtin_interfaces/Time stamp
+Command command

@@ -1,0 +1,4 @@
+build:
+  base-paths: [..]
+  symlink-install: true
+  cmake-args: [-DBUILD_TESTING=OFF]

@@ -1,0 +1,1 @@
+"""OGAM: object-grounded attention monitoring for vision-language-action policies."""

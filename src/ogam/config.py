@@ -1,0 +1,110 @@
+"""Settings from a config file and `name:=value` arguments."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import pydantic
+import yaml
+
+from ogam.errors import OgamError, unknown
+from ogam.resources import BUNDLED_PROFILE, CONFIGS
+from ogam.settings import Settings
+
+_SHIPPED_CONFIG = {"monitor": "franka", "libero": "libero"}
+_LARGEST_FILE = 100_000  # bytes
+_PATHS = [name for name, field in Settings.model_fields.items() if Path in get_args(field.annotation)]
+
+
+def load_settings(graph: str, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The graph's shipped config, under the file named by `config`, under the other overrides."""
+    overrides = dict(overrides or {})
+    values = read_config(_SHIPPED_CONFIG[graph]) if graph in _SHIPPED_CONFIG else {}
+    if chosen := overrides.pop("config", None):
+        values |= read_config(str(chosen))
+    values |= {name: _interpret(name, value, Path.cwd()) for name, value in overrides.items()}
+    values["graph"] = graph
+    try:
+        settings = Settings(**values)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        name = first["loc"][0]
+        raise OgamError(f"{name} cannot be {values[str(name)]!r}: {first['msg']}") from None
+    if graph == "libero" and "profile" not in values and _is_bundled_setup(settings):
+        settings = settings.model_copy(update={"profile": BUNDLED_PROFILE})
+    if any(low >= high for low, high in zip(settings.workspace_min, settings.workspace_max, strict=True)):
+        raise OgamError("workspace_min must be below workspace_max on every axis")
+    return settings
+
+
+def parse_assignments(arguments: Iterable[str]) -> dict[str, str]:
+    """`name:=value` pairs, as `ros2 launch` takes them."""
+    pairs = [argument.partition(":=") for argument in arguments]
+    for name, separator, _ in pairs:
+        if not separator:
+            raise OgamError(f"expected name:=value, not {name!r}")
+    return {name: value for name, _, value in pairs}
+
+
+def read_config(name: str) -> dict[str, Any]:
+    """A shipped config such as `libero`, or a YAML file. Paths in it are relative to the file."""
+    shipped = {path.stem: path for path in CONFIGS.glob("*.yaml")}
+    path = shipped.get(name, Path(name).expanduser())
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise OgamError(f"larger than {_LARGEST_FILE} bytes")
+        values = _parse(path.read_bytes()) or {}
+        if not isinstance(values, dict):
+            raise OgamError("expected lines of `name: value`")
+        return {_key(key): _interpret(_key(key), value, path.parent) for key, value in values.items()}
+    except OSError as error:
+        raise OgamError(f"cannot read config {path}: {error.strerror}") from error
+    except OgamError as error:
+        raise OgamError(f"config {path}: {error}") from None
+
+
+def _is_bundled_setup(settings: Settings) -> bool:
+    """Whether the shipped profile fits. `enforce` gets it regardless, and names what differs."""
+    bundled = Settings(graph="libero", scene="libero_goal")
+    facts = ("policy", "checkpoint", "scene", "scale", "mask_source")
+    same = all(getattr(settings, fact) == getattr(bundled, fact) for fact in facts)
+    return same or (settings.mode == "enforce" and settings.policy == bundled.policy)
+
+
+def _parse(text: str | bytes) -> Any:
+    """Every scalar stays text, since YAML reads `off` and `010` in ways nobody means."""
+    try:
+        depth = 0
+        for event in yaml.parse(text):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > 2:
+                raise OgamError("values can be lists, but nothing nests deeper")
+        node = yaml.compose(text, yaml.BaseLoader)
+        if isinstance(node, yaml.MappingNode):
+            keys = [_key(key.value) for key, _ in node.value]
+            if repeated := next((key for key in keys if keys.count(key) > 1), None):
+                raise OgamError(f"{repeated} is given twice")
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise OgamError(f"not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _key(key: Any) -> str:
+    return str(key).strip().lower()
+
+
+def _interpret(name: str, value: Any, folder: Path) -> Any:
+    if name not in Settings.model_fields:
+        raise unknown("parameter", name, Settings.model_fields)
+    if not isinstance(value, str):
+        return value
+    value = value.strip()
+    field = Settings.model_fields[name]
+    if value.lower() in ("", "~", "null", "none"):
+        return () if name == "nodes" else None
+    if name in _PATHS:
+        return (folder / Path(value).expanduser()).absolute()
+    if get_origin(field.annotation) is tuple or name == "camera_pose":
+        return value.strip("[]").replace(",", " ").split()
+    return value.lower() if value.lower() in get_args(field.annotation) else value

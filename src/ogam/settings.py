@@ -1,0 +1,200 @@
+"""Every parameter, declared once. `docs/parameters.md` is generated from this file."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from ogam.actions import PRESETS, ActionScale
+
+
+def _text(default: Any, description: str) -> Any:
+    return Field(default, description=description)
+
+
+def _number(default: Any, unit: str, low: float, high: float, description: str) -> Any:
+    return Field(default, ge=low, le=high, description=description, json_schema_extra={"unit": unit})
+
+
+def _has_unit_quaternion(pose: tuple[float, ...]) -> tuple[float, ...]:
+    if abs(sum(value**2 for value in pose[3:]) - 1) > 0.02:
+        raise ValueError("the last four values must be a unit quaternion: qx, qy, qz, qw")
+    return pose
+
+
+def _values(count: int) -> Any:
+    return Field(min_length=count, max_length=count)
+
+
+Point = Annotated[tuple[float, ...], _values(3)]
+Joints = Annotated[tuple[float, ...], _values(7)]
+PoseValues = Annotated[tuple[float, ...], _values(7), AfterValidator(_has_unit_quaternion)]
+_ORIGIN = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Supervision(_Section):
+    """Supervision"""
+
+    mode: Literal["enforce", "observe"] = _text(
+        "enforce", "In `observe` the monitor only reports; faults and the operator still stop."
+    )
+    stop_mode: Literal["hold", "estop"] = _text("hold", "What a stop does.")
+    profile: Path | None = _text(None, "From `ogam calibrate`. `enforce` needs one.")
+    policy: str = _text("mini", "`mini`, or `package.module:factory` for your own.")
+    checkpoint: Path | None = _text(None, "Weights, passed to the policy's factory.")
+    scene: str | None = _text(None, "A LIBERO suite. Without one, each instruction is its own task.")
+    budget: float = _number(30.0, "s", 0.1, 3600, "Time allowed for an episode.")
+    record: Path | None = _text(None, "A folder in which each run writes a new bag.")
+    rviz: bool = _text(False, "Open RViz with the shipped layout.")
+    bag: Path | None = _text(None, "What `replay` plays: a bag, or a folder of them.")
+    nodes: tuple[str, ...] = _text((), "Start only these nodes, to split the graph over machines.")
+
+
+class Calibration(_Section):
+    """Calibration (`ogam calibrate --config`)"""
+
+    alpha: float = _number(0.05, "", 0.0001, 0.5, "The share of successes that may be stopped.")
+    dt: float = _number(0.2, "s", 0.01, 10, "The spacing of the monitor's samples.")
+    burn_in: float = _number(2.0, "s", 0, 600, "Paper rule: time ignored at the start.")
+    sustain: float = _number(3.0, "s", 0.01, 600, "Paper rule: how long an excess must last.")
+
+
+class Simulation(_Section):
+    """LIBERO"""
+
+    rendering: Literal["fast", "stock"] = _text("fast", "Pretrained VLAs need `stock`.")
+    layout: Literal["stock", "random", "moved"] = _text(
+        "random", "Where objects start. Suites other than `libero_goal` have only `stock`."
+    )
+    gripper_mask: Literal["simulator", "kinematic"] = _text(
+        "simulator", "Where the gripper's mask comes from. On a robot it is always kinematic."
+    )
+
+
+class Motion(_Section):
+    """Actions"""
+
+    actions: Literal["libero", "pi05_droid"] = _text("libero", "What the policy's numbers mean.")
+    action_gain: float = _number(1.0, "", 0.01, 2, "Scales the distance of every step.")
+    speed: float = _number(1.0, "", 0.02, 1, "Each action is split into 1/speed smaller steps, rounded up.")
+    dry_run: bool = _text(False, "Run everything, but send nothing to the arm or the gripper.")
+    home: Joints = _text(
+        (0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785), "Joint angles for `ogam home`, in radians."
+    )
+
+
+class Limits(_Section):
+    """Limits"""
+
+    workspace_min: Point = _text((0.1, -0.6, 0.0), "One corner of the hand's box, in metres.")
+    workspace_max: Point = _text((0.85, 0.6, 0.9), "The opposite corner.")
+    max_step_translation: float = _number(0.09, "m", 0.0001, 0.2, "Of the hand, per step.")
+    max_step_rotation: float = _number(0.9, "rad", 0.001, 1.5, "Of the hand, per step.")
+    max_step_joint: float = _number(0.2, "rad", 0.001, 0.5, "Of any joint, per step.")
+    max_overshoot: float = _number(
+        1.5, "", 1, 5, "A step up to this many times its limit is clipped; a larger one stops."
+    )
+    max_joint_speed: float = _number(1.5, "rad/s", 0.01, 20, "Measured, of any joint.")
+    max_force: float = _number(30.0, "N", 1, 200, "External force on the hand.")
+    max_tracking_error: float = _number(0.12, "m", 0.001, 0.5, "From the hand to its target.")
+    rest_speed: float = _number(0.02, "rad/s", 0.001, 0.2, "The arm rests below this joint speed.")
+    rest_timeout: float = _number(
+        1.0, "s", 0.2, 10, "A hold that is not confirmed in this time becomes an `estop`."
+    )
+
+
+class Deadlines(_Section):
+    """Deadlines"""
+
+    state_timeout: float = _number(0.2, "s", 0.02, 5, "For joint states and external force.")
+    image_timeout: float = _number(0.5, "s", 0.05, 60, "For pictures, and for their masks.")
+    node_timeout: float = _number(0.5, "s", 0.2, 120, "For each node's heartbeat.")
+    policy_timeout: float = _number(
+        1.0, "s", 0.05, 600, "For actions and attention, or 4 times the policy's measured latency."
+    )
+    max_clock_jump: float = _number(0.5, "s", 0.05, 5, "A stamp may run this far ahead of the last.")
+
+
+class Robot(_Section):
+    """Robot"""
+
+    arm: Literal["pose_target", "servo", "trajectory", "franky"] = _text(
+        "pose_target", "CRISP, MoveIt Servo, a joint trajectory controller, or libfranka."
+    )
+    command_topic: str | None = _text(None, "The arm's usual topic if empty.")
+    controller: str = _text("cartesian_impedance_controller", "What `estop` deactivates.")
+    controller_manager: str = _text("/controller_manager", "Its namespace.")
+    servo_node: str = _text("/servo_node", "MoveIt Servo's namespace.")
+    robot_host: str | None = _text(None, "The robot's address, for `franky`.")
+    realtime: bool = _text(True, "For `franky`: insist on a real-time kernel.")
+    joint_states_topic: str = _text("/franka/joint_states", "Not the merged `/joint_states`.")
+    wrench_topic: str | None = _text(
+        "/franka_robot_state_broadcaster/external_wrench_in_base_frame",
+        "External force. Empty only if the arm reports none.",
+    )
+    robot_state_topic: str | None = _text(
+        "/franka_robot_state_broadcaster/robot_state",
+        "Checked before a reset reactivates the controller. Empty only with fake hardware.",
+    )
+    gripper: str = _text("/franka_gripper", "The namespace of the gripper's actions and state.")
+    grasp_force: float = _number(20.0, "N", 1, 70, "Of the fingers.")
+    urdf: Path | None = _text(None, "Read from `description_topic` if empty.")
+    description_topic: str = _text("/robot_description", "The URDF.")
+    hand_frame: str | None = _text(None, "The frame between the fingertips; `*_hand_tcp` if empty.")
+    base_frame: str = _text("fr3_link0", "The arm's base in `/tf_static` and in commands.")
+    base_pose: PoseValues = _text(_ORIGIN, "The arm's base in the policy's world frame.")
+
+
+class Cameras(_Section):
+    """Cameras"""
+
+    image_topic: str = _text(
+        "/camera/camera/color/image_raw", "The scene camera; compressed if it ends in `/compressed`."
+    )
+    info_topic: str = _text("/camera/camera/color/camera_info", "Its calibration.")
+    wrist_image_topic: str | None = _text(None, "The wrist camera, if the policy uses one.")
+    wrist_info_topic: str | None = _text(None, "Its calibration.")
+    image_size: int = _number(448, "px", 32, 2048, "Pictures are shrunk to this longer side.")
+    camera_pose: PoseValues | None = _text(
+        None, "The optical frame in the world: x, y, z, qx, qy, qz, qw. From `/tf_static` if empty."
+    )
+
+
+SECTIONS = (Supervision, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration)
+
+
+class Settings(Supervision, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration):
+    """All parameters, in one flat namespace."""
+
+    graph: Literal["monitor", "libero", "replay"] = _text("monitor", "Set by the launch file.")
+
+    @property
+    def mask_source(self) -> str:
+        if self.graph == "monitor":
+            return "kinematic gripper"
+        return "simulator" + (" with kinematic gripper" if self.gripper_mask == "kinematic" else "")
+
+    @property
+    def substeps(self) -> int:
+        """Commands per action. A nearer target slows an impedance controller; waiting would not."""
+        return math.ceil(1 / self.speed - 1e-9)
+
+    @property
+    def command_period(self) -> float:
+        return PRESETS[self.actions].period
+
+    @property
+    def scale(self) -> ActionScale:
+        preset = PRESETS[self.actions]
+        return replace(
+            preset,
+            translation=preset.translation * self.action_gain,
+            rotation=preset.rotation * self.action_gain,
+            period=preset.period * self.substeps,
+        )
