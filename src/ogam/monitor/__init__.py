@@ -1,0 +1,1 @@
+"""Signal courses, their alignment with successful runs, and the calibrated stop rule."""
