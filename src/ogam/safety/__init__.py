@@ -1,0 +1,1 @@
+"""The gate between a policy's actions and the arm."""
