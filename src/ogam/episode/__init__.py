@@ -1,0 +1,1 @@
+"""One supervised episode, from request to outcome."""

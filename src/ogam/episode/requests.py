@@ -1,0 +1,42 @@
+"""From a request to an episode, and from its ending to an outcome."""
+
+from ogam.errors import OgamError
+from ogam.language.scene import Scene, Task
+from ogam.monitor.profile import Profile
+from ogam.recording.bag_writer import unique_name
+from ogam.recording.records import Outcome
+from ogam.safety.messages import Cause, Ending, Episode
+from ogam.settings import Settings
+
+_LONGEST_REQUEST = 2000  # characters
+_HOMING_BUDGET = 60.0  # seconds
+
+
+def admit(
+    instruction: str, task: str, seed: int, settings: Settings, scene: Scene | None, profile: Profile | None
+) -> Episode:
+    """The episode for a request. Raises OgamError if the arm must not move for it."""
+    if not instruction.strip():
+        raise OgamError("the instruction is empty")
+    if max(len(instruction), len(task)) > _LONGEST_REQUEST:
+        raise OgamError(f"the request is longer than {_LONGEST_REQUEST} characters")
+    known = scene.resolve(instruction, task) if scene else Task(task or instruction, ())
+    if settings.mode == "enforce" and not (profile and profile.find(known.instruction, known.named)):
+        raise OgamError(
+            f"the profile has no reference for {known.instruction!r};"
+            " record it with mode:=observe and calibrate again"
+        )
+    return Episode(unique_name(), instruction, known.instruction, known.named, settings.budget, seed)
+
+
+def homing_episode() -> Episode:
+    return Episode(unique_name(), "go home", "", (), _HOMING_BUDGET)
+
+
+def outcome_of(ending: Ending, goal_is_watched: bool) -> Outcome:
+    """Where nothing watches the goal, running out of time says nothing about success."""
+    if ending.cause.latches:
+        return Outcome("stopped", ending)
+    if ending.cause is Cause.BUDGET:
+        return Outcome("failure" if goal_is_watched else "unlabelled", ending)
+    return Outcome(ending.cause.value, ending)

@@ -1,0 +1,1 @@
+"""From pixels and masks to attention shares."""

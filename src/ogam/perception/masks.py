@@ -1,0 +1,28 @@
+"""Which object each camera pixel shows."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+BACKGROUND = 0
+GRIPPER = 1
+FIRST_OBJECT = 2
+
+
+@dataclass(frozen=True)
+class Masks:
+    """A uint8 label image, in which `names[i]` has the label `FIRST_OBJECT + i`.
+
+    One label per pixel means that the gripper and an object never share one. The arm is background.
+    """
+
+    labels: np.ndarray
+    names: tuple[str, ...]
+    stamp: int = 0
+
+    def centre(self, label: int) -> tuple[float, float] | None:
+        """The (x, y) of a label's pixels in the unit square, or None if it has none."""
+        moments = cv2.moments((self.labels == label).view(np.uint8), binaryImage=True)
+        area, (height, width) = moments["m00"], self.labels.shape
+        return (moments["m10"] / area / width, moments["m01"] / area / height) if area else None
