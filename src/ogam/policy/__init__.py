@@ -1,0 +1,1 @@
+"""The policy interface, attention capture and the bundled policy."""

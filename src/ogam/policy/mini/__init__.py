@@ -1,0 +1,1 @@
+"""The bundled policy: a small transformer that runs on a CPU."""

@@ -1,0 +1,1 @@
+"""LIBERO, its scripted experts and the training of the bundled policy."""

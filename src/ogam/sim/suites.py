@@ -1,0 +1,122 @@
+"""LIBERO's task suites, read from their BDDL files."""
+
+import logging
+import os
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ogam.errors import OgamError, unknown
+from ogam.language.scene import Scene, Task
+
+_EVERYDAY_NAMES = {
+    "akita_black_bowl": "bowl",
+    "flat_stove": "stove",
+    "white_cabinet": "cabinet",
+    "wine_rack": "rack",
+    "wooden_cabinet": "cabinet",
+}
+_DRAWER_REGION = re.compile(r"(.*cabinet_\d+)_(top|middle|bottom)_region")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One BDDL file. `bodies` maps each MuJoCo body that starts an object to the object's name."""
+
+    task: Task
+    path: Path
+    parsed: dict[str, Any]
+    bodies: dict[str, str]
+
+    @property
+    def goal(self) -> list[list[str]]:
+        return list(self.parsed["goal_state"])
+
+    def shares_scene_with(self, other: "Problem") -> bool:
+        keys = ("problem_name", "fixtures", "objects", "regions", "initial_state")
+        return all(self.parsed[key] == other.parsed[key] for key in keys)
+
+    def stock_states(self) -> np.ndarray:
+        """The benchmark's own start states, one flattened MuJoCo state a row."""
+        folder = self.path.parents[2] / "init_files" / self.path.parent.name
+        path = folder / f"{self.path.stem}.pruned_init.npz"
+        if not path.is_file():
+            raise OgamError(f"LIBERO ships no start states for {self.task.instruction!r}")
+        with np.load(path) as archive:
+            return np.asarray(archive[archive.files[0]])
+
+
+@cache
+def import_libero() -> Any:
+    """Import LIBERO's environments headless, without robosuite's set-up advice on stderr."""
+    os.environ.setdefault("MUJOCO_GL", "egl")
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():  # it turns on every library's deprecation warnings
+            import libero.libero.envs.env_wrapper as wrapper
+    finally:
+        logging.disable(logging.NOTSET)
+    return wrapper
+
+
+@cache
+def load_problems(suite: str) -> dict[str, Problem]:
+    """The problems of a suite such as `libero_goal`, by canonical instruction."""
+    wrapper = import_libero()
+    from libero.libero import get_libero_path
+
+    folders = {path.name: path for path in Path(get_libero_path("bddl_files")).iterdir()}
+    if suite not in folders:
+        raise unknown("LIBERO suite", suite, sorted(folders))
+    parsed = {
+        path: wrapper.BDDLUtils.robosuite_parse_problem(str(path))
+        for path in sorted(folders[suite].glob("*.bddl"))
+    }
+    goal_terms = {term for bddl in parsed.values() for goal in bddl["goal_state"] for term in goal}
+    problems = [_problem(path, bddl, goal_terms) for path, bddl in parsed.items()]
+    return {problem.task.instruction: problem for problem in problems}
+
+
+def load_scene(suite: str) -> Scene:
+    return Scene(suite, tuple(problem.task for problem in load_problems(suite).values()))
+
+
+def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Problem:
+    names = _object_names(parsed)
+    bodies = {f"{instance}_main": name for instance, name in names.items()}
+    # A drawer is an object of its own once some task in the suite is about it.
+    for term in sorted(goal_terms):
+        if (drawer := _DRAWER_REGION.fullmatch(term)) and drawer[1] in names:
+            names[term] = bodies[f"{drawer[1]}_cabinet_{drawer[2]}"] = f"{drawer[2]} drawer"
+
+    instruction = path.stem.replace("_", " ")
+    named = []
+    for _, *terms in parsed["goal_state"]:
+        for term in terms:
+            owner = term if term in names else parsed["regions"].get(term, {}).get("target")
+            if owner in names:
+                named.append(names[owner])
+    # A goal region on the table, such as the front of the stove, hides the object that defines it.
+    named += [name for name in names.values() if f" {name} " in f" {instruction} "]
+    return Problem(Task(instruction, tuple(dict.fromkeys(named))), path, parsed, bodies)
+
+
+def _object_names(parsed: dict[str, Any]) -> dict[str, str]:
+    kinds = {
+        instance: _EVERYDAY_NAMES.get(kind, kind.replace("_", " "))
+        for kind, instances in (parsed["objects"] | parsed["fixtures"]).items()
+        for instance in instances
+        if not kind.endswith(("table", "floor"))
+    }
+    total, seen = Counter(kinds.values()), Counter[str]()
+    names = {}
+    for instance, kind in kinds.items():
+        seen[kind] += 1
+        names[instance] = kind if total[kind] == 1 else f"{kind} {seen[kind]}"
+    return names

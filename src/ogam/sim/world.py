@@ -1,0 +1,172 @@
+"""LIBERO's physics behind the arm's commands."""
+
+from typing import Any
+
+import numpy as np
+
+from ogam.actions import LIBERO
+from ogam.arm import ArmState, Command, Pose
+from ogam.errors import OgamError, unknown
+from ogam.safety.lockstep import SimState
+from ogam.settings import Settings
+from ogam.sim import layouts
+from ogam.sim.suites import Problem, import_libero, load_problems, load_scene
+
+import_libero()  # chooses the headless GL back end, which MuJoCo reads on import
+
+import mujoco  # noqa: E402
+
+from ogam.sim.camera import SceneCamera  # noqa: E402
+
+LAYOUTS = ("stock", "random", "moved")
+_SERVO_RATE = 30.0  # rad/s, critically damped
+_SETTLING_STEPS = 10
+_IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
+
+
+class World:
+    """One LIBERO suite. The same task, seed, layout and commands give the same episode, bit for bit.
+
+    Args:
+        suite: A folder of BDDL files, such as `libero_goal` or `libero_10`.
+        fast: Render and step faster. The physics is identical; the picture is not.
+    """
+
+    camera: SceneCamera
+
+    def __init__(self, suite: str = "libero_goal", fast: bool = True) -> None:
+        self.scene = load_scene(suite)
+        self.stamp = 0  # nanoseconds; it runs on through resets, as a clock must
+        self._fast = fast
+        self.problem = next(iter(load_problems(suite).values()))
+        self._build(self.problem)
+
+    def reset(self, task: str, seed: int, layout: str = "stock") -> None:
+        """Start `task` with everything at rest. `stock` is the benchmark's start state `seed`."""
+        if layout not in LAYOUTS:
+            raise unknown("layout", layout, LAYOUTS)
+        if layout != "stock" and self.scene.name != "libero_goal":
+            raise OgamError(f"layout {layout!r} exists only for libero_goal; use 'stock'")
+        problem = load_problems(self.scene.name)[self.scene.task(task).instruction]
+        states = problem.stock_states()
+        if not problem.shares_scene_with(self.problem):
+            self.close()
+            self._build(problem)
+        self.problem = problem
+        self._env.parsed_problem["goal_state"] = problem.goal
+
+        # Start states leave out the fixtures, which LIBERO places with NumPy's global generator.
+        callers_state = np.random.get_state()
+        np.random.seed(seed)
+        self._env.reset()
+        np.random.set_state(callers_state)
+        self._env.robots[0].gripper.current_action = np.zeros(1)  # a soft reset keeps it
+        self._env.sim.set_state_from_flattened(states[seed % len(states)])
+        rng = np.random.default_rng([seed, *problem.task.instruction.encode()])
+        if layout == "random":
+            self._arrange(layouts.random_layout(rng))
+        elif layout == "moved":
+            self._arrange(layouts.moved_layout(rng, problem.task.named))
+        for _ in range(_SETTLING_STEPS):
+            self.act(_IDLE)
+        self.stamp += 1_000_000_000
+
+    def step(self, command: Command) -> None:
+        """Follow `command` for one control period: its joints if it has them, as a hold does."""
+        if command.joints.size:
+            self._servo_joints(command)
+        else:
+            self.act(LIBERO.action(command, self._hand()))
+        self.stamp += round(LIBERO.period * 1e9)
+
+    def act(self, action: np.ndarray) -> None:
+        """Apply one of LIBERO's own seven-value actions."""
+        if self._fast:
+            self._act_without_repeats(action)
+        else:
+            self._env.step(action)
+        mujoco.mj_step1(self.model, self.data)  # a step leaves poses 2 ms behind the joints
+
+    def state(self) -> SimState:
+        return SimState(self.stamp, self.arm(), self.succeeded())
+
+    def succeeded(self) -> bool:
+        """Whether the task's goal predicate holds now."""
+        return bool(self._env._check_success())
+
+    def arm(self) -> ArmState:
+        robot = self._env.robots[0]
+        fingers = self.data.qpos[robot._ref_gripper_joint_pos_indexes]
+        return ArmState(
+            hand=self._hand(),
+            opening=float(fingers[0] - fingers[1]),
+            joint_positions=self.data.qpos[robot._ref_joint_pos_indexes],
+            joint_velocities=self.data.qvel[robot._ref_joint_vel_indexes],
+        )
+
+    def position(self, name: str) -> np.ndarray:
+        """An object's true position, for experts and scoring. No policy may read it."""
+        return np.array(self.data.xpos[self._bodies[name]])
+
+    def close(self) -> None:
+        self.camera.close()
+        self._env.close()
+
+    def _build(self, problem: Problem) -> None:
+        wrapper = import_libero().ControlEnv(
+            str(problem.path),
+            use_camera_obs=False,
+            has_offscreen_renderer=False,
+            hard_reset=False,
+            ignore_done=True,
+        )
+        self._env: Any = wrapper.env
+        self.model, self.data = self._env.sim.model._model, self._env.sim.data._data
+        self._bodies = {name: self.model.body(body).id for body, name in problem.bodies.items()}
+        self.camera = SceneCamera(self.model, self.data, problem.bodies, self._fast)
+
+    def _arrange(self, layout: layouts.Layout) -> None:
+        for name, place in layout.items():
+            body = self.model.body(self._bodies[name])
+            if body.jntnum[0]:
+                self.data.joint(body.jntadr[0]).qpos[:2] = place
+            else:
+                body.pos[:2] = place
+
+    def _hand(self) -> Pose:
+        scalar_first = self.data.body("robot0_right_hand").xquat
+        return Pose(self.data.site("gripper0_grip_site").xpos.copy(), np.roll(scalar_first, -1))
+
+    def _servo_joints(self, command: Command) -> None:
+        """LIBERO's own controller is so soft that the arm would sway for seconds after a stop."""
+        robot, model, data = self._env.robots[0], self.model, self.data
+        angles, speeds = robot._ref_joint_pos_indexes, robot._ref_joint_vel_indexes
+        acceleration, torque = np.zeros((2, model.nv))
+        for _ in range(round(LIBERO.period / model.opt.timestep)):
+            mujoco.mj_step1(model, data)
+            error = command.joints - data.qpos[angles]
+            acceleration[speeds] = _SERVO_RATE**2 * error - 2 * _SERVO_RATE * data.qvel[speeds]
+            mujoco.mj_mulM(model, data, torque, acceleration)
+            data.ctrl[robot._ref_joint_actuator_indexes] = (torque + data.qfrc_bias)[speeds]
+            robot.grip_action(robot.gripper, [1.0 if command.close_gripper else -1.0])
+            mujoco.mj_step2(model, data)
+        mujoco.mj_step1(model, data)
+
+    def _act_without_repeats(self, action: np.ndarray) -> None:
+        """robosuite's step, which solves the dynamics three times per substep, solving them once."""
+        env = self._env
+        env.sim.forward = lambda: None  # mj_step1 has computed all that the controller reads
+        try:
+            for substep in range(round(LIBERO.period / env.model_timestep)):
+                mujoco.mj_step1(self.model, self.data)
+                env.robots[0].control(action, policy_step=substep == 0)
+                mujoco.mj_step2(self.model, self.data)
+        finally:
+            del env.sim.forward
+        env._post_process()
+
+
+def configured_world(settings: Settings) -> World:
+    if settings.scene is None:
+        raise OgamError("`scene` must name a LIBERO suite")
+    return World(settings.scene, fast=settings.rendering == "fast")
