@@ -26,4 +26,6 @@ def outside_data():
 def world():
     from ogam.sim.world import World
 
-    return World()
+    world = World()
+    yield world
+    world.close()

@@ -259,7 +259,7 @@ def test_a_feed_judges_by_arrival(stamps, wait, cause):
 
 
 def test_a_feed_notices_a_growing_backlog():
-    feed, now = fed(np.arange(30) * 0.07)
+    feed, now = fed(np.arange(22) * 0.07)
     assert feed.fault(now).cause is Cause.INPUT_STALE
 
 
@@ -277,3 +277,9 @@ def test_the_watchdog_names_the_stage_that_fell_silent():
     watchdog.judged(0)
     assert watchdog.fault(4.9) is None
     assert watchdog.fault(5.1).cause is Cause.MONITOR_SILENT
+
+
+def test_a_fault_that_a_node_reports_stops_the_episode_with_that_cause():
+    watchdog, mismatch = Watchdog(Settings(), ["monitor"]), Stop(Cause.PROFILE_MISMATCH, "the camera moved")
+    watchdog.hear(Health("monitor", mismatch), 0)
+    assert watchdog.fault(0) == watchdog.unready(0) == mismatch

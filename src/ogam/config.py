@@ -78,8 +78,8 @@ def _parse(text: str | bytes) -> Any:
         for event in yaml.parse(text):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > 2:
-                raise OgamError("values can be lists, but nothing nests deeper")
+            if depth > 2 or isinstance(event, yaml.AliasEvent):
+                raise OgamError("values can be lists, but nothing nests deeper or refers elsewhere")
         node = yaml.compose(text, yaml.BaseLoader)
         if isinstance(node, yaml.MappingNode):
             keys = [_key(key.value) for key, _ in node.value]

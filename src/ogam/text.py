@@ -1,6 +1,9 @@
 """When two wordings are the same."""
 
+import unicodedata
+
 
 def task_key(wording: str) -> str:
     """Identify a task regardless of letter case, spacing, underscores and a final full stop."""
-    return " ".join(wording.replace("_", " ").casefold().split()).rstrip(".")
+    plain = unicodedata.normalize("NFKC", wording).replace("_", " ").casefold()
+    return " ".join(plain.split()).rstrip(".")

@@ -126,7 +126,8 @@ class _Scorer:
         groups = list(self._model.rule.groups)
         if index == len(groups) or self._task is None:
             return Departure("late")
-        span, neighbours = self._task.spans[index], self._found[index][1][-1]
+        # The leading group's neighbours are the successes "at this stage".
+        span, neighbours = self._task.spans[index], self._found[-1][1][-1]
         change = self._latest[-1, span] - self._task.points[neighbours, span].mean(axis=0)
         # Squashed, so that one channel far out of its range does not hide the others.
         return Departure("off course", groups[index], np.tanh(change.reshape(-1, len(MEMORIES)).sum(axis=1)))

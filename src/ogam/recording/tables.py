@@ -135,7 +135,7 @@ def _traces(episode: str, rows: _Rows, signals: tuple[str, ...]) -> Iterator[Tra
     instruction, task, outcome = (
         _only_value(name, values) for name, values in zip(_TEXTS, zip(*rows.texts, strict=True), strict=True)
     )
-    if outcome.lower() not in _OUTCOMES:
+    if task_key(outcome) not in _OUTCOMES:
         raise OgamError(f"its outcome {outcome!r} is not reference, success, failure or empty")
     if not (task or instruction):
         raise OgamError("it has no instruction")
@@ -155,7 +155,7 @@ def _traces(episode: str, rows: _Rows, signals: tuple[str, ...]) -> Iterator[Tra
     shares = values[:, : len(ROLES)]
     if signals[: len(ROLES)] == ROLES and not ((shares >= 0) & (shares <= 1.001)).all():
         raise OgamError("an attention share is outside 0 to 1")
-    outcome = outcome.lower() or "unlabelled"
+    outcome = task_key(outcome) or "unlabelled"
     yield Trace(episode, task or instruction, outcome, times, signals, values, instruction)
 
 

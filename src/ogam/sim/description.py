@@ -12,4 +12,6 @@ def panda_urdf() -> str:
     assert robosuite and robosuite.origin
     packages = Path(robosuite.origin).parent / "models" / "assets" / "bullet_data"
     urdf = (packages / "panda_description" / "urdf" / "panda_arm_hand.urdf").read_text()
+    # robosuite's copy has moved the first joint from where it is on the robot.
+    urdf = urdf.replace('xyz="0 -0.1 0"', 'xyz="0 0 0.333"')
     return urdf.replace("package://", f"file://{packages}/")

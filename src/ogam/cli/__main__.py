@@ -1,0 +1,5 @@
+import sys
+
+from ogam.cli.main import main
+
+sys.exit(main())

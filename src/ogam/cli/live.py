@@ -1,0 +1,108 @@
+"""Commands that start a graph or talk to one."""
+
+import signal
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Literal
+
+from ogam.cli.keys import Keys
+from ogam.cli.output import Output
+from ogam.config import load_settings, parse_assignments
+from ogam.errors import OgamError
+from ogam.nodes.runner import Graph
+
+if TYPE_CHECKING:
+    from ogam.nodes.client import Client, Result
+    from ogam.recording.records import Status
+
+OUTCOME_KEYS: dict[str, Literal["success", "failure"]] = {"s": "success", "f": "failure"}
+_FIND_TIMEOUT, _READY_TIMEOUT = 10.0, 120.0  # seconds
+
+
+def up(arguments: Namespace) -> Output:
+    settings = load_settings(arguments.graph, parse_assignments(arguments.assignments))
+    import ogam.msg  # noqa: F401  # one error here, rather than one from each node
+
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, signal.default_int_handler)
+    with Graph(settings) as graph:
+        try:
+            while (status := graph.exit_status()) is None:
+                time.sleep(0.1)
+        except KeyboardInterrupt:
+            status = 0
+    return Output({"status": status}, status=status)
+
+
+def do(arguments: Namespace) -> Output:
+    with connect() as client, Keys() as keys:
+        goal = {"task": arguments.task, "seed": arguments.seed, "layout": arguments.layout}
+        return _output(run_attended(client, keys, arguments.instruction, **goal))
+
+
+def home(_: Namespace) -> Output:
+    with connect() as client, Keys() as keys:
+        return _output(run_attended(client, keys, home=True))
+
+
+def halt(_: Namespace) -> Output:
+    with connect(ready=False) as client:
+        client.halt()
+        if not client.spin_until(lambda: client.safety and client.safety.stop, 2.0):
+            raise OgamError("the safety controller did not confirm the halt; use the robot's stop button")
+    return Output({"halted": True}, "halted")
+
+
+def reset(_: Namespace) -> Output:
+    with connect(ready=False) as client:
+        client.reset()
+    return Output({"reset": True}, "reset")
+
+
+@contextmanager
+def connect(ready: bool = True) -> Iterator["Client"]:
+    """A client of the running graph, which may still be loading its models unless `ready`."""
+    from ogam.nodes.client import Client
+
+    with Client() as client:
+        if not client.spin_until(client.reaches_safety_controller, _FIND_TIMEOUT):
+            raise OgamError("no graph is running on this ROS_DOMAIN_ID; start one with `ogam up`")
+        if ready:
+            if client.obstacle() and not client.spin_until(lambda: not client.obstacle(), 2.0):
+                print(f"waiting: {client.obstacle()}")
+            client.wait_until_ready(_READY_TIMEOUT, give_up=lambda: client.safety and client.safety.stop)
+        yield client
+
+
+def run_attended(client: "Client", keys: Keys, instruction: str = "", **goal: Any) -> "Result":
+    """Run a request while watching the keyboard, and print what the monitor has to say."""
+    said = set()
+
+    def on_status(status: "Status") -> None:
+        on = f" on the reference of {status.reference!r}" if status.coverage == "borrowed" else ""
+        for line in (status.coverage + on, status.warning, status.alarm and f"alarm: {status.alarm}"):
+            if line and line not in said:
+                said.add(line)
+                print(f"{status.time:5.1f} s  {line}")
+
+    def each_turn() -> None:
+        key = keys.poll()
+        if key and not (key in OUTCOME_KEYS and client.finish(OUTCOME_KEYS[key])):
+            client.halt()
+
+    return client.execute(instruction, on_status, each_turn, **goal)
+
+
+def describe(result: "Result") -> str:
+    if result.outcome == "refused":
+        return f"refused: {result.reason}"
+    text = f"{result.outcome} after {result.time:.1f} s of {result.budget:g}: {result.reason}"
+    return text if result.at_rest else f"{text}\nTHE ARM IS NOT CONFIRMED AT REST"
+
+
+def _output(result: "Result") -> Output:
+    hint = "\nRun `ogam reset` before the next request." if result.outcome == "stopped" else ""
+    return Output(asdict(result), describe(result) + hint)

@@ -1,0 +1,91 @@
+"""Every detector on episodes that its calibration never saw."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from ogam.errors import OgamError
+from ogam.evaluation.detectors import DETECTORS, TIMEOUTS, Detector, from_profile
+from ogam.evaluation.metrics import Stops, wasted_time
+from ogam.monitor.calibration import conformal_threshold
+from ogam.monitor.profile import Profile
+from ogam.monitor.streaming import Scored
+from ogam.monitor.trace import Trace
+from ogam.settings import Calibration
+from ogam.text import task_key
+
+FOLDS = 5
+TIMEOUT = "timeout"
+
+
+class Split(NamedTuple):
+    calibration: Sequence[Trace]
+    test: Sequence[Trace]
+
+
+class Judged(NamedTuple):
+    trace: Trace
+    scored: Scored
+    detector: Detector
+
+
+@dataclass
+class Row:
+    """One detector's scores for each test episode, or why there are none."""
+
+    name: str
+    judged: list[Judged] = field(default_factory=list)
+    unavailable: str = ""
+
+    def stops(self, alpha: float) -> Stops:
+        """Raises OgamError if there were too few successes for this alpha."""
+        detectors = {id(detector): detector for _, _, detector in self.judged}
+        q = {key: conformal_threshold(detector.scores, alpha) for key, detector in detectors.items()}
+        return [
+            (trace, detector.stop_time(scored, q[id(detector)])) for trace, scored, detector in self.judged
+        ]
+
+
+def cross_validation(traces: Sequence[Trace], folds: int = FOLDS) -> list[Split]:
+    """Folds balanced by task and outcome. Marked references always calibrate."""
+    others = [trace for trace in traces if trace.outcome != "reference"]
+    shuffled = [others[index] for index in np.random.default_rng(0).permutation(len(others))]
+    ordered = sorted(shuffled, key=lambda trace: (trace.outcome, task_key(trace.task)))
+    tests = [set(ordered[fold::folds]) for fold in range(folds)]
+    return [Split([t for t in traces if t not in test], [t for t in traces if t in test]) for test in tests]
+
+
+def compare(
+    splits: Sequence[Split], settings: Calibration, names: Iterable[str] = DETECTORS
+) -> dict[str, Row]:
+    """Of the two timeouts only the one that wastes less time is kept, as `timeout`."""
+    rows = {
+        name: _row(name, splits, settings) for name in tqdm(list(names), "evaluating", delay=1, leave=False)
+    }
+    if timeouts := [rows.pop(name) for name in TIMEOUTS if name in rows]:
+        rows[TIMEOUT] = min(timeouts, key=lambda row: wasted_time(row.stops(settings.alpha)))
+    return rows
+
+
+def profile_row(profile: Profile, traces: Sequence[Trace]) -> Row:
+    """A finished profile, on the episodes that it was not calibrated on."""
+    detector = from_profile(profile)
+    for trace in traces:
+        profile.check_fits(trace.setup)
+    unseen = [trace for trace in traces if not profile.was_calibrated_on(trace)]
+    return Row("your profile", [Judged(trace, detector.score(trace), detector) for trace in unseen])
+
+
+def _row(name: str, splits: Sequence[Split], settings: Calibration) -> Row:
+    row = Row(name)
+    try:
+        for split in splits:
+            detector = DETECTORS[name](split.calibration, settings)
+            row.judged += [Judged(trace, detector.score(trace), detector) for trace in split.test]
+        row.stops(settings.alpha)
+    except OgamError as error:
+        return Row(name, unavailable=str(error))
+    return row

@@ -1,0 +1,165 @@
+"""A blocking client of a running graph, for the command line and for scripts."""
+
+import os
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import rclpy
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from ogam.action import Execute
+from ogam.errors import OgamError
+from ogam.nodes import topics
+from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, RELIABLE, Sender, listen
+from ogam.nodes.graph import default_environment
+from ogam.recording.codec import from_message
+from ogam.recording.records import Status
+from ogam.safety.messages import Cause, Health, SafetyState, Stop
+from ogam.srv import Finish
+
+T = TypeVar("T")
+_SERVICE_TIMEOUT = 15.0  # seconds
+_SUPERVISOR_TIMEOUT = 15.0
+
+
+@dataclass(frozen=True)
+class Result:
+    """`outcome` is success, failure, stopped, unlabelled or refused."""
+
+    outcome: str
+    episode: str
+    cause: str
+    reason: str
+    time: float
+    budget: float
+    at_rest: bool
+
+
+class Client:
+    """A context manager. If this process dies during `execute`, the arm stops."""
+
+    def __init__(self, domain: int | None = None) -> None:
+        os.environ.update(default_environment())
+        self._context = rclpy.Context()
+        rclpy.init(context=self._context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
+        name = f"ogam_client_{uuid.uuid4().hex[:8]}"
+        self.node = Node(name, context=self._context, start_parameter_services=False)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self.safety: SafetyState | None = None
+        self.health: dict[str, tuple[Health, float]] = {}
+        self.send_stop = Sender(self.node, Stop, topics.STOP)
+        self._execute = ActionClient(self.node, Execute, topics.EXECUTE)
+        self._finish = self.node.create_client(Finish, topics.FINISH)
+        self._reset = self.node.create_client(Trigger, topics.RESET)
+        self.listen(SafetyState, topics.SAFETY_STATE, self._on_safety, LATCHED)
+        self.listen(Health, topics.HEALTH, self._on_health)
+        beat = Sender(self.node, Health, topics.HEALTH, NEWEST)
+        self.node.create_timer(BEAT_PERIOD, lambda: beat(Health(name)))
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._execute.destroy()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+    def listen(
+        self, kind: type[T], topic: str, callback: Callable[[T], None], qos: QoSProfile = RELIABLE
+    ) -> None:
+        listen(self.node, kind, topic, callback, qos)
+
+    def spin_until(self, condition: Callable[[], object], timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self._executor.spin_once(timeout_sec=0.02)
+        return True
+
+    def reaches_safety_controller(self) -> bool:
+        return self.safety is not None and self.send_stop.publisher.get_subscription_count() > 0
+
+    def obstacle(self) -> str:
+        """Why the graph cannot start an episode now; empty if it can."""
+        for node in ("safety_controller", "supervisor"):
+            if self._silence(node) > 2:
+                return f"{node} has not started"
+            if fault := self.health[node][0].fault:
+                return fault.detail
+        connected = self._execute.server_is_ready() and self.reaches_safety_controller()
+        return "" if connected else "still connecting to the graph"
+
+    def wait_until_ready(self, timeout: float, give_up: Callable[[], object] = lambda: False) -> None:
+        self.spin_until(lambda: not self.obstacle() or give_up(), timeout)
+        if obstacle := self.obstacle():
+            raise OgamError(obstacle)
+
+    def execute(
+        self,
+        instruction: str = "",
+        on_status: Callable[[Status], None] = lambda _: None,
+        each_turn: Callable[[], None] = lambda: None,
+        **goal: Any,
+    ) -> Result:
+        """Run a request to its end. `goal` holds further fields of `action/Execute.action`."""
+        request = Execute.Goal(instruction=instruction, client=self.node.get_name(), **goal)
+
+        def wait(future: Any) -> Any:
+            while not self.spin_until(future.done, 0.0):
+                each_turn()
+                self._executor.spin_once(timeout_sec=0.02)
+                if self._silence("supervisor") > _SUPERVISOR_TIMEOUT:
+                    raise OgamError("the supervisor fell silent")
+            return future.result()
+
+        try:
+            handle = wait(
+                self._execute.send_goal_async(
+                    request, lambda update: on_status(from_message(Status, update.feedback.status))
+                )
+            )
+            result = wait(handle.get_result_async()).result
+        except BaseException:
+            self.halt("the client was interrupted")
+            self.spin_until(lambda: self.safety and self.safety.stop, 1.0)
+            raise
+        return Result(**{name: getattr(result, name) for name in Result.__annotations__})
+
+    def halt(self, why: str = "halted by the operator") -> None:
+        self.send_stop(Stop(Cause.OPERATOR, why))
+
+    def finish(self, outcome: str) -> bool:
+        """Whether an episode was running to take the outcome."""
+        return bool(self.call(self._finish, Finish.Request(outcome=outcome)).success)
+
+    def reset(self) -> None:
+        response = self.call(self._reset, Trigger.Request())
+        if not response.success:
+            raise OgamError(f"the reset was refused: {response.message}")
+        self.spin_until(lambda: self.safety and not self.safety.stop, 1.0)
+
+    def call(self, client: Any, request: Any, timeout: float = _SERVICE_TIMEOUT) -> Any:
+        if self.spin_until(client.service_is_ready, timeout):
+            future = client.call_async(request)
+            if self.spin_until(future.done, timeout):
+                return future.result()
+        raise OgamError(f"{client.srv_name} does not answer")
+
+    def _silence(self, node: str) -> float:
+        return time.monotonic() - self.health[node][1] if node in self.health else float("inf")
+
+    def _on_safety(self, state: SafetyState) -> None:
+        self.safety = state
+
+    def _on_health(self, health: Health) -> None:
+        self.health[health.node] = health, time.monotonic()

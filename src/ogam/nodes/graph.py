@@ -1,0 +1,66 @@
+"""The one description of the node graphs, for `ogam up` and the launch files alike."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+
+from ogam.errors import OgamError, unknown
+from ogam.resources import CONFIGS
+from ogam.settings import Settings
+
+BAD_INPUT = 2  # a node that exits with this takes the graph down; any other death leaves it holding
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    command: list[str]
+
+
+def node_names(settings: Settings) -> list[str]:
+    """Every node of the graph, on whichever machine it runs."""
+    if settings.graph == "replay":
+        return ["player", "monitor", "overlay"]
+    names = ["safety_controller", "supervisor", "vla", "monitor", "overlay"]
+    names.append("libero_bridge" if settings.graph == "libero" else "camera")
+    if settings.graph == "monitor" or settings.gripper_mask == "kinematic":
+        names.append("gripper_mask")
+    return [*names, "recorder"] if settings.record else names
+
+
+def essential_nodes(settings: Settings) -> list[str]:
+    """Those that the arm must not move without."""
+    bystanders = ("safety_controller", "overlay", "recorder")
+    return [name for name in node_names(settings) if name not in bystanders]
+
+
+def processes(settings: Settings) -> list[Process]:
+    """What to start on this machine."""
+    names = node_names(settings)
+    for name in settings.nodes:
+        if name not in names:
+            raise unknown("node", name, names)
+    if settings.graph == "replay" and settings.bag is None:
+        raise OgamError("replay needs bag:=PATH")
+    started = [
+        Process(name, [sys.executable, "-m", "ogam.nodes", name, settings.model_dump_json()])
+        for name in settings.nodes or names
+    ]
+    if settings.rviz:
+        if shutil.which("rviz2") is None:
+            raise OgamError("rviz:=true needs `rviz2` on the PATH")
+        layout = str(CONFIGS / "ogam.rviz")
+        started.append(Process("rviz", ["rviz2", "-d", layout, "-f", settings.base_frame]))
+    return started
+
+
+def default_environment() -> dict[str, str]:
+    """Variables for every node, except those that the user has set."""
+    defaults = {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIGS / "fastdds.xml"),
+        # BLAS threads spin while idle, and would take the safety controller's core.
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    return {name: value for name, value in defaults.items() if name not in os.environ}

@@ -1,0 +1,1 @@
+"""The safety controller node, and its links to arms."""

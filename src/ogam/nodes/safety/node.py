@@ -1,0 +1,188 @@
+"""The safety controller's topics and services, whatever arm is behind it."""
+
+import time
+from typing import Any
+
+from std_msgs.msg import Bool, Header
+from std_srvs.srv import Trigger
+
+from ogam.errors import OgamError
+from ogam.nodes import topics
+from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, OgamNode, Sender, listen
+from ogam.nodes.graph import essential_nodes
+from ogam.recording.codec import from_message, nanoseconds
+from ogam.recording.records import TOPICS, Status
+from ogam.safety.controller import SafetyController
+from ogam.safety.limits import Limiter
+from ogam.safety.messages import Cause, Chunk, Episode, Health, Phase, Query, SafetyState, Stop
+from ogam.safety.watchdog import Watchdog
+from ogam.srv import Finish, Start
+
+_LOOP_PERIOD = 0.01  # seconds
+_STATE_PERIOD = 0.25
+_READY_TIMEOUT = 0.5
+
+
+class SafetyNode(OgamNode):
+    """The only publisher of arm commands. Subclasses implement `drive`."""
+
+    def connect(self, limiter: Limiter) -> None:
+        """Call last in a subclass's constructor."""
+        self.controller = SafetyController(self.settings, limiter)
+        self.watchdog = Watchdog(self.settings, essential_nodes(self.settings))
+        self._published: SafetyState | None = None
+        self._looped_at = self._pulsed_at = time.monotonic()
+        self._stops_heard = 0
+        self.resetting = False
+        self._send_state = Sender(self, SafetyState, topics.SAFETY_STATE, LATCHED)
+        self._send_query = Sender(self, Query, topics.QUERY)
+        self._estop = self.create_publisher(Bool, topics.ESTOP, LATCHED)
+        self._heartbeat = self.create_publisher(Header, topics.HEARTBEAT, NEWEST)
+        listen(self, Stop, topics.STOP, self._on_stop)
+        listen(self, Status, TOPICS[Status], self._on_status)
+        listen(self, Chunk, topics.CHUNK, self._on_chunk)
+        listen(self, Health, topics.HEALTH, lambda health: self.watchdog.hear(health, time.monotonic()))
+        self.create_service(Trigger, topics.HALT, self._halt)
+        self.create_service(Finish, topics.FINISH, self._finish_episode)
+        self.create_service(Trigger, topics.RESET, self._reset, callback_group=self.concurrent)
+        self.create_service(Start, topics.START, self._start, callback_group=self.concurrent)
+        self.create_timer(_LOOP_PERIOD, self.advance)
+        self.create_timer(_STATE_PERIOD, lambda: self._send_state(self.controller.state))
+
+    def drive(self, now: float) -> None:
+        """Send whatever command is due."""
+        raise NotImplementedError
+
+    def keep_time(self, now: float) -> None:
+        """Advance the controller's clock, unless a simulator does that."""
+
+    def input_fault(self, now: float) -> Stop | None:
+        """What is wrong with the arm's side."""
+        return None
+
+    def has_state_from(self, stamp: int) -> bool:
+        """Whether the arm's state from `stamp` on has arrived."""
+        return True
+
+    async def rearm(self) -> None:
+        """Make the arm ready for a reset, or raise OgamError."""
+
+    def fault(self) -> Stop | None:
+        """What keeps an episode from starting."""
+        now = time.monotonic()
+        return self.input_fault(now) or self.watchdog.unready(now)
+
+    def notice(self) -> str:
+        stop = self.controller.state.stop
+        return f"stopped: {stop.detail}" if stop else ""
+
+    def close(self) -> None:
+        self._on_stop(Stop(Cause.NODE_SILENT, "the safety controller was shut down"))
+
+    def ask_policy(self, now: float) -> None:
+        if query := self.controller.next_query():
+            self.watchdog.asked(now)
+            self._send_query(query)
+
+    def advance(self) -> None:
+        now = time.monotonic()
+        self.keep_time(now)
+        stall, self._looped_at = now - self._looped_at, now
+        if self.controller.phase is Phase.RUNNING:
+            if stall > self.settings.node_timeout:
+                self.controller.stop(
+                    Stop(Cause.NODE_SILENT, f"the safety controller stalled for {stall:.2f} s")
+                )
+            self.controller.interrupt(self.input_fault(now) or self.watchdog.fault(now))
+        self.drive(now)
+        self._publish_state()
+        if self.controller.phase is not Phase.ESTOP and now - self._pulsed_at >= BEAT_PERIOD / 5:
+            self._pulsed_at = now
+            self._heartbeat.publish(Header(stamp=self.get_clock().now().to_msg()))
+
+    def _publish_state(self) -> None:
+        state, before = self.controller.state, self._published
+        if state == before:
+            return
+        self._published = state
+        self._send_state(state)
+        if before is None or (before.phase is Phase.ESTOP) != (state.phase is Phase.ESTOP):
+            self._estop.publish(Bool(data=state.phase is Phase.ESTOP))
+        if state.stop and (before is None or state.stop != before.stop):
+            self.get_logger().warning(f"{state.phase.value} ({state.stop.cause.value}): {state.stop.detail}")
+
+    def _on_stop(self, stop: Stop) -> None:
+        self._stops_heard += not stop.episode
+        self.keep_time(time.monotonic())
+        self.controller.stop(stop)
+        self.advance()
+
+    def _on_status(self, status: Status) -> None:
+        if self.controller.is_running(status.episode):
+            # The verdict carries the stop too, or it could overtake the stop and release a step.
+            if status.stop:
+                self.controller.stop(status.stop)
+            self.watchdog.judged(status.query)
+            self.advance()
+
+    def _on_chunk(self, chunk: Chunk) -> None:
+        if self.controller.offer(chunk):
+            self.watchdog.answered(chunk.query, time.monotonic())
+            self.advance()
+
+    def _halt(self, _: Any, response: Any) -> Any:
+        self._on_stop(Stop(Cause.OPERATOR, "halted by the operator"))
+        response.success = True
+        return response
+
+    def _finish_episode(self, request: Any, response: Any) -> Any:
+        outcome = request.outcome.strip().lower()
+        if self.controller.phase is not Phase.RUNNING:
+            response.message = "no episode is running"
+        elif outcome in ("success", "failure"):
+            self.controller.finish(Cause(outcome), f"marked a {outcome} by the operator")
+            response.success = True
+        else:
+            # Whoever calls this wants the episode over, so a typo must not leave the arm moving.
+            response.message = f"the outcome must be success or failure, not {request.outcome!r}"
+            self.controller.stop(Stop(Cause.OPERATOR, response.message))
+        self.advance()
+        return response
+
+    async def _start(self, request: Any, response: Any) -> Any:
+        def obstacle() -> str:
+            if fault := self.undiscovered() or self.fault():
+                return fault.detail
+            if self.resetting or self.controller.is_stopping:
+                return "the arm is not confirmed at rest"
+            return "" if self.has_state_from(nanoseconds(request.not_before)) else "no arm state"
+
+        try:
+            await self.until(lambda: not obstacle(), max(_READY_TIMEOUT, self.settings.node_timeout / 2))
+            if (reason := obstacle()) and not self.controller.state.stop:
+                raise OgamError(f"not ready: {reason}")
+            self.controller.start(from_message(Episode, request.episode), request.home)
+            self.watchdog.begin(request.client, time.monotonic())
+            self.advance()
+        except OgamError as error:
+            response.refusal = str(error)
+        return response
+
+    async def _reset(self, _: Any, response: Any) -> Any:
+        if self.resetting:
+            response.message = "another reset is under way"
+            return response
+        stops_before, self.resetting = self._stops_heard, True
+        try:
+            self.controller.check_reset()
+            await self.rearm()
+            if self._stops_heard != stops_before:
+                raise OgamError("another stop arrived during the reset")
+            self.controller.reset()
+            response.success = True
+        except OgamError as error:
+            response.message = str(error)
+        finally:
+            self.resetting = False
+        self.advance()
+        return response

@@ -1,0 +1,1 @@
+"""Overlays, animations and the HTML report."""

@@ -1,0 +1,209 @@
+"""The LIBERO graph across processes, with the bundled policy and profile."""
+
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+
+pytest.importorskip("ogam.msg")
+
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+
+from commands import OGAM, ogam, ogam_json
+from fakes.cell import child, isolated
+from ogam.cli.demo import REQUESTS
+from ogam.config import load_settings
+from ogam.nodes.client import Client
+from ogam.nodes.runner import Graph
+from ogam.recording.bag_writer import BagWriter
+from ogam.recording.sources import load_episodes
+from ogam.resources import BUNDLED_PROFILE, BUNDLED_WEIGHTS
+from ogam.sim.rollout import Request, Rollouts
+
+GOOD, BAD = REQUESTS
+
+
+@contextmanager
+def libero_graph(**parameters):
+    with isolated(), Graph(load_settings("libero", parameters)) as graph, Client() as client:
+        client.wait_until_ready(200, graph.exit_status)
+        yield graph, client
+
+
+def test_the_graph_stops_at_the_same_step_as_a_rollout_and_a_replay(tmp_path):
+    live_bags, joints, clock = tmp_path / "live", [], []
+    with libero_graph(record=live_bags) as (graph, client):
+        client.node.create_subscription(JointState, "/joint_states", joints.append, 1000)
+        client.node.create_subscription(Clock, "/clock", clock.append, 1)
+        success = ogam_json("do", GOOD["instruction"], "--seed", GOOD["seed"])
+        stopped = client.execute(**BAD)
+        assert (success["outcome"], stopped.outcome, stopped.cause) == ("success", "stopped", "monitor")
+        assert stopped.at_rest and stopped.time < stopped.budget / 2
+
+        client.spin_until(lambda: False, 1.5)
+        speeds = [np.abs(message.velocity).max() for message in joints]
+        assert max(speeds[-20:]) > 0.3 and speeds[-1] < 0.05
+        assert clock[-1].clock == joints[-1].header.stamp
+        assert "/ogam/reset" in client.execute(**GOOD).reason
+        assert ogam_json("reset") == {"reset": True}
+        assert client.execute(**BAD).time == stopped.time
+        assert "also give the task" in client.execute("put the basin on the saucer").reason
+        client.spin_until(lambda: False, 1.0)
+        graph.children["recorder"].kill()
+
+    rollouts = Rollouts(load_settings("libero"))
+    with BagWriter(tmp_path / "own") as bag:
+        endings = [rollouts.run(Request(**request), bag.write).ending for request in REQUESTS]
+    assert [(e.time, e.detail) for e in endings] == [
+        (success["time"], success["reason"]),
+        (stopped.time, stopped.reason),
+    ]
+    live, own = (load_episodes([folder]).traces for folder in (live_bags, tmp_path / "own"))
+    assert [(t.outcome, t.digest) for t in live] == [(t.outcome, t.digest) for t in (*own, own[1])]
+
+    replayed = ogam_json("replay", live_bags, "--profile", BUNDLED_PROFILE)["episodes"]
+    assert [(e["stop_time"], e["reason"]) for e in replayed[:2]] == [
+        (None, ""),
+        (stopped.time, stopped.reason),
+    ]
+    with isolated():
+        played = ogam("up", "replay", f"bag:={live_bags}", f"profile:={BUNDLED_PROFILE}")
+    assert played.returncode == 0, played.stderr
+    assert f"{success['episode']}: no stop" in played.stderr
+    assert f"{stopped.episode}: stop at {stopped.time:.2f} s: {stopped.reason}" in played.stderr
+
+
+def test_silence_of_policy_masks_or_monitor_stops_the_simulated_arm():
+    deadlines = {"image_timeout": 1, "node_timeout": 3, "policy_timeout": 5}
+    with libero_graph(mode="observe", gripper_mask="kinematic", **deadlines) as (graph, client):
+        assert client.execute(**GOOD).outcome == "success"
+        for node, causes in [
+            ("gripper_mask", {"masks_silent"}),
+            ("monitor", {"monitor_silent"}),
+            ("vla", {"policy_silent", "attention_silent"}),
+        ]:
+
+            def freeze(status, node=node):
+                if status.query == 2:
+                    graph.children[node].send_signal(signal.SIGSTOP)
+
+            result = client.execute(**GOOD, on_status=freeze)
+            assert result.cause in causes and result.at_rest and result.time < 2
+            graph.children[node].send_signal(signal.SIGCONT)
+            client.reset()
+            client.wait_until_ready(30)
+
+
+def test_collect_counts_successes_and_a_key_halts(tmp_path):
+    keyboard, terminal = pty.openpty()
+    shown = bytearray()
+
+    def expect(text):
+        while text.encode() not in shown:
+            assert select.select([keyboard], [], [], 60)[0], shown.decode()
+            shown.extend(os.read(keyboard, 4096))
+        del shown[: shown.index(text.encode()) + 1]
+
+    command = [*OGAM, "collect", GOOD["instruction"], "--record", str(tmp_path), "--successes", "1"]
+    with (
+        libero_graph(mode="observe", record=tmp_path),
+        child(*command, stdin=terminal, stdout=terminal, stderr=terminal) as process,
+    ):
+        for wait, key in [
+            ("1 x put the bowl", ""),
+            ("Enter runs", "\n"),
+            ("observed", " "),
+            ("r resets", "r"),
+            ("Enter runs", "\n"),
+            ("observed", "s"),
+        ]:
+            expect(wait)
+            os.write(keyboard, key.encode())
+        expect("Done")
+        assert process.wait(20) == 0
+    assert [trace.outcome for trace in load_episodes([tmp_path]).traces] == ["stopped", "success"]
+
+
+def test_a_profile_for_other_weights_is_refused_at_start_up(tmp_path):
+    weights = bytearray(BUNDLED_WEIGHTS.read_bytes())
+    weights[-2] ^= 1
+    (tmp_path / "other.safetensors").write_bytes(weights)
+    with isolated():
+        done = ogam("up", "libero", f"checkpoint:={tmp_path / 'other.safetensors'}")
+    assert done.returncode == 2
+    assert "weights digest is" in done.stderr and "Traceback" not in done.stderr
+
+
+def launcher():
+    pytest.importorskip("launch.actions")
+    script = Path(__file__).parents[1] / "launch" / "libero.launch.py"
+    return (
+        "-c",
+        "import launch, sys; service = launch.LaunchService(); service.include_launch_description("
+        f"launch.actions.IncludeLaunchDescription({str(script)!r}, launch_arguments=[('mode', 'observe')]));"
+        "sys.exit(service.run())",
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "how"),
+    [
+        (lambda: (*OGAM, "up", "libero"), signal.SIGINT),
+        (lambda: (*OGAM, "up", "libero"), signal.SIGKILL),
+        (launcher, signal.SIGINT),
+    ],
+    ids=["ogam up, Ctrl-C", "ogam up, killed", "ros2 launch, Ctrl-C"],
+)
+def test_no_process_is_left_behind(command, how):
+    arguments = command()
+    with (
+        isolated(),
+        child(*arguments, start_new_session=True, stderr=subprocess.PIPE) as process,
+        Client() as client,
+    ):
+        client.wait_until_ready(200, process.poll)
+        nodes = psutil.Process(process.pid).children(recursive=True)
+        assert len(nodes) >= 6
+        os.killpg(process.pid, how)
+        assert b"Traceback" not in process.communicate(timeout=30)[1]
+        deadline = time.monotonic() + 10
+        while any(node.is_running() and node.status() != psutil.STATUS_ZOMBIE for node in nodes):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_the_safety_controller_loads_no_torch():
+    script = "import sys, json, ogam.nodes.safety.robot, ogam.nodes.safety.ros_link"
+    script += "; print(json.dumps(list(sys.modules)))"
+    modules = json.loads(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    )
+    assert "rclpy" in modules and not {"torch", "mujoco", "transformers"} & set(modules)
+
+
+def test_the_demo(tmp_path):
+    report = ogam_json("demo", "--output", tmp_path / "demo.gif")
+    good, bad = report["episodes"]
+    assert report["ros"] and (good["outcome"], good["stop_time"], bad["outcome"]) == (
+        "success",
+        None,
+        "stopped",
+    )
+    assert 0 < bad["stop_time"] < bad["budget"] / 2
+    assert Image.open(tmp_path / "demo.gif").n_frames > 15
+
+
+def test_the_demos_stopped_episode_fails_when_left_alone():
+    assert Rollouts(load_settings("libero", {"mode": "observe"})).run(Request(**BAD)).outcome == "failure"
