@@ -81,10 +81,9 @@ def test_bags_give_every_row(evaluation):
     assert [row for row in rows.values() if "unavailable" in row] == []
     assert all((row["successes"], row["failures"]) == (60, 10) for row in rows.values())
     wasted = {name: row["wasted"]["value"] for name, row in rows.items()}
-    assert wasted["default rule"] < wasted["paper's rule"] < wasted[TIMEOUTS[0]] < wasted["policy uncertainty"]
-    assert (
-        max(wasted[name] for name in ("named-object share", "hidden-state probe (uses failure labels)")) < 0.5
-    )
+    assert wasted["default rule"] < wasted["paper's rule"] < wasted[TIMEOUTS[0]]
+    assert wasted["policy uncertainty"] > wasted[TIMEOUTS[0]], "it is noise here"
+    assert wasted["named-object share"] < 0.5 and wasted["hidden-state probe (uses failure labels)"] < 0.5
     assert evaluation["problems"] == [{"kind": "unlabelled", "name": "e70", "why": "see `ogam label`"}]
 
 

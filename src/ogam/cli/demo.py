@@ -19,10 +19,10 @@ from ogam.report.animation import save_animation
 from ogam.resources import BUNDLED_PROFILE
 from ogam.settings import Settings
 
-# The second asks for the same thing in words that the policy was never taught.
+# The second asks for the same thing with a word that the policy was never taught.
 REQUESTS: list[dict[str, Any]] = [
     {"instruction": "put the bowl on the plate", "task": "", "seed": 1},
-    {"instruction": "put the basin on the saucer", "task": "put the bowl on the plate", "seed": 1},
+    {"instruction": "put the bowl on the saucer", "task": "put the bowl on the plate", "seed": 1},
 ]
 _START_TIMEOUT = 600.0  # seconds; the first run downloads the sentence encoder
 

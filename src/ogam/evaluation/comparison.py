@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from ogam.errors import OgamError
 from ogam.evaluation.detectors import DETECTORS, TIMEOUTS, Detector, from_profile
@@ -14,6 +13,7 @@ from ogam.monitor.calibration import conformal_threshold
 from ogam.monitor.profile import Profile
 from ogam.monitor.streaming import Scored
 from ogam.monitor.trace import Trace
+from ogam.progress import progress
 from ogam.settings import Calibration
 from ogam.text import task_key
 
@@ -62,9 +62,7 @@ def compare(
     splits: Sequence[Split], settings: Calibration, names: Iterable[str] = DETECTORS
 ) -> dict[str, Row]:
     """Of the two timeouts only the one that wastes less time is kept, as `timeout`."""
-    rows = {
-        name: _row(name, splits, settings) for name in tqdm(list(names), "evaluating", delay=1, leave=False)
-    }
+    rows = {name: _row(name, splits, settings) for name in progress(list(names), "monitors compared")}
     if timeouts := [rows.pop(name) for name in TIMEOUTS if name in rows]:
         rows[TIMEOUT] = min(timeouts, key=lambda row: wasted_time(row.stops(settings.alpha)))
     return rows

@@ -8,7 +8,7 @@ from ogam.monitor.trace import MOTION_PREFIX
 _SUBJECTS = {"x": "the hand", "y": "the hand", "z": "the hand", "opening": "the gripper"}
 _DIRECTIONS = {
     "x": ("further back", "further forward"),
-    "y": ("further right", "further left"),
+    "y": ("further to the robot's right", "further to the robot's left"),
     "z": ("lower", "higher"),
     "opening": ("more closed", "more open"),
 }

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ogam.errors import OgamError
 from ogam.monitor.trace import SUCCESSES, Trace
+from ogam.progress import progress
 from ogam.recording import storage, tables
 from ogam.recording.bag_reader import Recorded, read_bag
 from ogam.recording.labels import Label, Outcome, write_label
@@ -88,7 +87,7 @@ def stream_episodes(sources: Sequence[Path]) -> Iterator[Recorded | Problem]:
     """Each episode once, under an id that no other has."""
     seen: dict[str, set[tuple[int, str]]] = defaultdict(set)
     items = (item for source in sources for item in _read_source(source))
-    for item in tqdm(items, "reading", unit=" episodes", delay=1, leave=False):
+    for item in progress(items, "episodes read"):
         if isinstance(item, Problem):
             yield item
             continue

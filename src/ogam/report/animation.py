@@ -23,15 +23,17 @@ _INK, _GRID = (30, 30, 30), (225, 225, 225)
 
 def save_animation(episodes: Sequence[Recorded], profile: Profile, path: Path) -> None:
     frames, durations = [], []
+    longest = max(recorded.trace.duration for recorded in episodes)
     for recorded in episodes:
-        frames += list(_frames(recorded, profile))
+        # An octree keeps the thin coloured lines that the usual palette would merge.
+        frames += [f.quantize(method=Image.Quantize.FASTOCTREE) for f in _frames(recorded, profile, longest)]
         durations += [*np.round(1000 * np.diff(recorded.trace.times)).tolist(), _FINAL_PAUSE]
     gif = io.BytesIO()
     frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     write_atomically(path, gif.getvalue())
 
 
-def _frames(recorded: Recorded, profile: Profile) -> Iterator[Image.Image]:
+def _frames(recorded: Recorded, profile: Profile, longest: float) -> Iterator[Image.Image]:
     trace = recorded.trace
     scored, verdict = score_trace(profile, trace), replay(profile, trace)
     large, small = ImageFont.load_default(16), ImageFont.load_default(12)
@@ -39,7 +41,7 @@ def _frames(recorded: Recorded, profile: Profile) -> Iterator[Image.Image]:
         stopped = verdict.stop_time is not None and time >= verdict.stop_time
         so_far = Scored(*(column[scored.times <= time] for column in scored))
         stop = verdict.stop_time if stopped else None
-        chart = readout_chart(so_far, profile.model.readouts, profile.q, stop, attention.query.episode.budget)
+        chart = readout_chart(so_far, profile.model.readouts, profile.q, stop, 1.1 * longest)
 
         frame = Image.new("RGB", (_PICTURE + chart.width + 16, _PICTURE), "white")
         frame.paste(Image.fromarray(draw_overlay(attention, roles)).resize((_PICTURE, _PICTURE)))

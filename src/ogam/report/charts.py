@@ -63,8 +63,11 @@ def readout_chart(
     """Each readout against the band, with the stop if there is one."""
     span = max(abs(q), 1.0)
     chart = Chart("readouts, over seconds", (0, max(duration, 1e-3)), (min(q, 0) - span, q + 1.5 * span))
+    # A query may date several samples, and the highest is the one that counts.
+    times, first = np.unique(scored.times, return_index=True)
+    highest = np.maximum.reduceat(scored.excess, first)
     for index, name in enumerate(readouts):
-        chart.add(name, SERIES_COLOURS[index % len(SERIES_COLOURS)], scored.times, scored.excess[:, index])
+        chart.add(name, SERIES_COLOURS[index % len(SERIES_COLOURS)], times, highest[:, index])
     chart.add("band", (60, 60, 60), np.array(chart.x_range), np.array([q, q]), dashed=True)
     if stop is not None:
         chart.add("stop", ALARM_COLOUR, np.array([stop, stop]), np.array(chart.y_range))

@@ -28,7 +28,7 @@ def draw_overlay(attention: Attention, roles: Roles) -> np.ndarray:
     blurred = cv2.GaussianBlur(heat, (0, 0), image.shape[1] / 90)
     strength = np.sqrt(blurred / max(float(blurred.max()), 1e-12))
     colours = cv2.applyColorMap((255 * strength).astype(np.uint8), cv2.COLORMAP_INFERNO)
-    opacity = 0.75 * strength
+    opacity = 0.85 * strength**1.5
     picture = cv2.cvtColor(cv2.blendLinear(colours, image, opacity, 1 - opacity), cv2.COLOR_BGR2RGB)
 
     labels = cv2.resize(roles.masks.labels, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)

@@ -135,7 +135,9 @@ def _frames(recorded: Recorded, stop: float | None) -> list[_Frame]:
     if stop is None:
         wanted = np.linspace(0, times[-1], _FRAMES)
     else:
-        wanted = np.r_[np.linspace(0, stop, _FRAMES - 2), np.linspace(stop, times[-1], 3)[1:]]
+        up_to_stop = min(_FRAMES - 2, int(np.sum(times <= stop)))
+        after = np.linspace(stop, times[-1], _FRAMES - up_to_stop + 1)[1:]
+        wanted = np.r_[np.linspace(0, stop, up_to_stop), after]
     frames = []
     for index in np.unique(np.abs(times - wanted[:, None]).argmin(axis=1)):
         picture = draw_overlay(*recorded.queries[index])

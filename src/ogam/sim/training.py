@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import safetensors.torch
 import torch
-from tqdm import tqdm, trange
 
 from ogam.files import write_atomically
 from ogam.policy.mini.inputs import SentenceEncoder
 from ogam.policy.mini.network import EXECUTED, HORIZON, MiniNetwork, Prediction
+from ogam.progress import progress
 from ogam.resources import BUNDLED_WEIGHTS
 from ogam.sim.demonstrations import record_shard
 from ogam.sim.suites import load_scene
@@ -63,8 +63,7 @@ def fit(shards: list[Path], plan: Round, start: Path | None, checkpoint: Path) -
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, plan.learning_rate, plan.steps, pct_start=0.05, cycle_momentum=False
     )
-    progress = trange(plan.steps, desc=checkpoint.stem, mininterval=10)
-    for _ in progress:
+    for _ in progress(range(plan.steps), checkpoint.stem):
         rows = torch.randint(len(data["task"]), (_BATCH,))
         batch = {key: column[rows] for key, column in data.items()}
         picks = zip(batch["task"].tolist(), torch.randint(1 << 20, (_BATCH,)).tolist(), strict=True)
@@ -79,7 +78,7 @@ def fit(shards: list[Path], plan: Round, start: Path | None, checkpoint: Path) -
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-        progress.set_postfix({name: loss.item() for name, loss in losses.items()}, refresh=False)
+    print(checkpoint.stem, {name: round(loss.item(), 4) for name, loss in losses.items()})
     weights = {name: value.half() for name, value in network.state_dict().items()}
     write_atomically(checkpoint, safetensors.torch.save(weights))
 
@@ -113,7 +112,7 @@ def _record(work: Path, index: int, shards: int, learner: Path | None) -> None:
             if not path.exists():
                 seeds = range(first, first + _SHARD_EPISODES)
                 jobs.append(pool.submit(record_shard, path, seeds, learner))
-        for job in tqdm(as_completed(jobs), "demonstrations", len(jobs)):
+        for job in progress(as_completed(jobs), "demonstrations", len(jobs)):
             job.result()
 
 

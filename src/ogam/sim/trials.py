@@ -11,11 +11,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from ogam.config import load_settings
 from ogam.monitor.calibration import calibrate
 from ogam.monitor.rule import configured_rule
+from ogam.progress import progress
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.sources import load_episodes
 from ogam.resources import BUNDLED_PROFILE, BUNDLED_WEIGHTS
@@ -25,8 +25,8 @@ from ogam.sim.wordings import unseen_wordings
 from ogam.sim.workers import worker_pool
 
 KINDS = ("plain", "reworded", "moved")
-# Seeds of each kind. The rule was designed on `tuning`, whose rewordings the others do not share.
-SETS = {"tuning": range(0, 120), "calibration": range(10_000, 10_160), "test": range(20_000, 20_240)}
+# Seeds of each kind. Change the rule only by `tuning`, whose rewordings the others do not share.
+SETS = {"tuning": range(0, 140), "calibration": range(10_000, 10_160), "test": range(20_000, 20_240)}
 WORK = Path("out/trials")
 _SHARD = 20  # episodes a bag
 
@@ -50,7 +50,7 @@ def record_set(name: str, checkpoint: Path = BUNDLED_WEIGHTS) -> Path:
     ]
     with worker_pool() as pool:
         jobs = [pool.submit(_record_shard, *shard) for shard in shards if not shard[0].exists()]
-        for job in tqdm(as_completed(jobs), f"recording {name}", len(jobs), disable=not jobs):
+        for job in progress(as_completed(jobs), f"recording {name}", len(jobs)):
             job.result()
     return folder
 

@@ -77,7 +77,8 @@ class SafetyNode(OgamNode):
         return f"stopped: {stop.detail}" if stop else ""
 
     def close(self) -> None:
-        self._on_stop(Stop(Cause.NODE_SILENT, "the safety controller was shut down"))
+        if self.controller.phase is Phase.RUNNING:
+            self._on_stop(Stop(Cause.NODE_SILENT, "the safety controller was shut down"))
 
     def ask_policy(self, now: float) -> None:
         if query := self.controller.next_query():
