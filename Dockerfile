@@ -8,14 +8,15 @@ SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         libegl1 libgl1 libgl1-mesa-dri libglib2.0-0 python3-venv \
-        ros-jazzy-control-msgs ros-jazzy-controller-manager-msgs ros-jazzy-moveit-msgs ros-jazzy-rviz2 \
+        ros-jazzy-control-msgs ros-jazzy-controller-manager-msgs ros-jazzy-moveit-msgs \
+        ros-jazzy-pinocchio ros-jazzy-rviz2 \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /ws
 COPY . src/ogam
 
 # The image's ROS is built against NumPy 1, so the libraries are resolved around that.
-ARG EXTRAS=robot,sim,mini
+ARG EXTRAS=franky,sim,mini
 ENV PATH=/opt/venv/bin:$PATH
 # hadolint ignore=DL3013,SC1091
 RUN python3 -m venv --system-site-packages /opt/venv \

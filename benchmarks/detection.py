@@ -3,6 +3,8 @@
 The first run records 1,200 episodes of the bundled policy, which takes 20 minutes on two cores.
 """
 
+from collections import Counter
+
 import numpy as np
 from rows import ROOT, Row, report
 
@@ -60,7 +62,13 @@ def _pi0():
     traces = load_episodes([PI0]).labelled().traces
     successes = [trace for trace in traces if trace.succeeded]
     untuned = [trace for trace in traces if int(trace.id.split("-")[1]) % 2]
-    for label, pool in (("pi0, episodes not tuned on", untuned), ("pi0, all episodes", traces)):
+    counts = Counter(trace.task for trace in successes)
+    pools = {
+        "pi0, episodes not tuned on": untuned,
+        "pi0, all episodes": traces,
+        "pi0, without the task that has 3 successes": [trace for trace in traces if counts[trace.task] > 3],
+    }
+    for label, pool in pools.items():
         results = {name: [] for name in (DEFAULT, PAPER, TIMEOUT)}
         for seed in range(20):
             order = np.random.default_rng(seed).permutation(len(successes))

@@ -123,6 +123,7 @@ def test_measurements_past_a_limit_stop_the_arm(arm, force, cause):
         (FORWARD * [6, 1, 1, 1, 1, 1, 1], Cause.STEP_TOO_LARGE),
         (FORWARD + np.array([0, 0, 0, 3, 0, 0, 0]), Cause.STEP_TOO_LARGE),
         (np.vstack([FORWARD, np.full(7, np.nan)]), Cause.BAD_ACTION),
+        (FORWARD + 1e300, Cause.BAD_ACTION),
         (FORWARD[:, :6], Cause.BAD_ACTION),
         (FORWARD[:0], Cause.BAD_ACTION),
         (np.zeros((101, 7)), Cause.BAD_ACTION),

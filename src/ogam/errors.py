@@ -9,8 +9,10 @@ _FRANKA_ROS = "source the workspace that holds franka_ros2 and ros2_control"
 _REMEDIES = {
     **dict.fromkeys(["libero", "mujoco"], 'run `pip install ".[sim]"` in the checkout'),
     **dict.fromkeys(["torch", "transformers", "safetensors"], 'run `pip install ".[mini]"` in the checkout'),
-    **dict.fromkeys(["pinocchio", "franky"], 'run `pip install ".[robot]"` in the checkout'),
+    "pinocchio": 'install ros-jazzy-pinocchio, or run `pip install ".[robot]"` in the checkout',
+    "franky": 'run `pip install ".[franky]"` in the checkout',
     **dict.fromkeys(["rclpy", "ogam.msg", "ogam.srv", "ogam.action"], _ROS),
+    **dict.fromkeys(["diagnostic_msgs", "geometry_msgs", "sensor_msgs", "std_msgs"], _ROS),
     **dict.fromkeys(["controller_manager_msgs", "control_msgs", "franka_msgs", "moveit_msgs"], _FRANKA_ROS),
     "tf2_msgs": "source a full ROS 2 install, or give `camera_pose` in the config",
 }

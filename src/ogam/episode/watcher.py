@@ -38,6 +38,8 @@ class Watcher:
         self._monitor: Monitor | None = None
         self._episode, self._next_query = "", 0
         self._signals = LiveSignals(())
+        if profile:  # compiling the kernels takes seconds, which an episode does not have
+            Monitor(profile, profile.tasks[0].instruction).update(0.0, np.zeros(len(self._columns)))
 
     def adopt(self, setup: Setup) -> None:
         """Raises OgamError if the profile does not fit."""

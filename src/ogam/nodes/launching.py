@@ -1,5 +1,6 @@
 """The graphs as `ros2 launch` descriptions."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
@@ -10,26 +11,26 @@ from ogam.nodes.graph import BAD_INPUT, default_environment, processes
 from ogam.settings import SECTIONS
 
 _FROM_CONFIG = "<config>"
+_ARGUMENTS = {"config": "A YAML file of parameters."} | {
+    name: field.description for section in SECTIONS for name, field in section.model_fields.items()
+}
 
 
 def describe(graph: str) -> LaunchDescription:
     """Every parameter is a launch argument that overrides the config file."""
-    descriptions = {"config": "A YAML file of parameters."} | {
-        name: field.description for section in SECTIONS for name, field in section.model_fields.items()
-    }
     arguments = [
         DeclareLaunchArgument(name, default_value=_FROM_CONFIG, description=description)
-        for name, description in descriptions.items()
+        for name, description in _ARGUMENTS.items()
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=_start, args=[graph])])
 
 
 def _start(context: LaunchContext, graph: str) -> list[ExecuteProcess]:
+    # A parent launch file's own arguments are here too, so only a near miss counts as a misspelling.
     given = {
         name: value
         for name, value in context.launch_configurations.items()
-        # `launch` keeps a few values of its own here, such as sigterm_timeout.
-        if value != _FROM_CONFIG and not name.startswith(("sig", "launch-", "emulate_tty", "ros_", "global_"))
+        if value != _FROM_CONFIG and get_close_matches(name, _ARGUMENTS, cutoff=0.8)
     }
     return [
         ExecuteProcess(

@@ -106,6 +106,8 @@ class Supervisor(OgamNode):
                 request.instruction, request.task, request.seed, settings, self._scene, self._profile
             )
             self._check_recorder()
+        # News of a reset may still be on its way here.
+        await self.until(lambda: not (self._safety and self._safety.stop), 0.3)
         if self._safety and self._safety.stop:
             raise OgamError(f"the arm is stopped ({self._safety.stop.detail}); call {topics.RESET}")
         if self._unlatched_stop:

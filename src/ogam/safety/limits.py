@@ -12,6 +12,7 @@ from ogam.settings import Settings
 if TYPE_CHECKING:
     from ogam.kinematics import Kinematics
 
+_ABSURD = 1e3
 _HOMING_JOINT_STEP = 0.02  # radians
 _HOMING_HAND_STEP = (0.012, 0.04)  # metres, radians
 
@@ -32,8 +33,8 @@ class Limiter:
         width = len(self._scale.units) + 1
         if actions.ndim != 2 or actions.shape[1] != width or not len(actions):
             raise Unsafe(Cause.BAD_ACTION, f"expected rows of {width} values, got {actions.shape}")
-        if not np.isfinite(actions).all():
-            raise Unsafe(Cause.BAD_ACTION, "an action is not finite")
+        if not (np.abs(actions) < _ABSURD).all():
+            raise Unsafe(Cause.BAD_ACTION, "an action is not finite, or nowhere near the range -1 to 1")
 
     def check_motion(self, arm: ArmState, force: float, target: Pose | None) -> None:
         limits = self._settings
