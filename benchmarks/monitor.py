@@ -8,7 +8,7 @@ import numpy as np
 from dtaidistance import dtw_ndim
 from rows import Row, fastest, report
 
-from ogam.monitor.alignment import Aligner, References
+from ogam.monitor.alignment import Aligner
 from ogam.monitor.calibration import calibrate
 from ogam.monitor.streaming import Monitor
 from synthetic import make_trace, rule_for, successes
@@ -42,7 +42,7 @@ def measure():
 
 def _table(course, reference):
     ours, theirs = fastest(
-        lambda: Aligner(References([reference])).extend(course),
+        lambda: Aligner(reference).extend(course),
         lambda: dtw_ndim.warping_paths_fast(course, reference),
         calls=200_000 // len(course) // 10,
     )

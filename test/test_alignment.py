@@ -5,33 +5,30 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ogam.errors import OgamError
-from ogam.monitor.alignment import Aligner, References, distances
+from ogam.monitor.alignment import Aligner, distance
 from ogam.monitor.grid import Grid
 
 sizes = st.integers(1, 25)
 
 
-@given(sizes, st.lists(sizes, min_size=1, max_size=3), st.integers(1, 5), st.integers(0, 999))
-def test_readouts_match_dtw_python(length, reference_lengths, channels, seed):
+@given(sizes, sizes, st.integers(1, 5), st.integers(0, 999))
+def test_readouts_match_dtw_python(length, reference_length, channels, seed):
     rng = np.random.default_rng(seed)
-    course = rng.random((length, channels))
-    references = References([rng.random((size, channels)) for size in reference_lengths])
-    matches = Aligner(references).extend(course)
-    for index, reference in enumerate(references.courses):
-        costs = np.abs(course[:, None] - reference[None]).sum(axis=2)
-        table = dtw(costs, step_pattern="symmetric1", keep_internals=True).costMatrix
-        normalised = table / (np.indices(table.shape).sum(axis=0) + 2)
-        np.testing.assert_allclose(matches.track[:, index], normalised.min(axis=1))
-        np.testing.assert_allclose(matches.completion[:, index], np.minimum.accumulate(normalised[:, -1]))
-        assert distances(course, references)[index] == pytest.approx(normalised[-1, -1])
+    course, reference = rng.random((length, channels)), rng.random((reference_length, channels))
+    costs = np.abs(course[:, None] - reference[None]).sum(axis=2)
+    table = dtw(costs, step_pattern="symmetric1", keep_internals=True).costMatrix
+    normalised = table / (np.indices(table.shape).sum(axis=0) + 2)
+    expected = np.c_[normalised.min(axis=1), np.minimum.accumulate(normalised[:, -1])]
+    np.testing.assert_allclose(Aligner(reference).extend(course), expected)
+    assert distance(course, reference) == pytest.approx(normalised[-1, -1])
 
 
 def test_one_sample_at_a_time_is_the_same_to_the_bit():
     rng = np.random.default_rng(0)
-    course, references = rng.random((40, 4)), References([rng.random((30, 4))])
-    aligner = Aligner(references)
-    stepwise = np.concatenate([aligner.extend(sample[None]) for sample in course], axis=1)
-    np.testing.assert_array_equal(stepwise, Aligner(references).extend(course))
+    course, reference = rng.random((40, 4)), rng.random((31, 4))
+    aligner = Aligner(reference)
+    stepwise = np.concatenate([aligner.extend(sample[None]) for sample in course])
+    np.testing.assert_array_equal(stepwise, Aligner(reference).extend(course))
 
 
 @given(st.lists(st.floats(0.01, 1.5), max_size=20), st.sampled_from([0.1, 0.2, 0.25]))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from dtw import dtw
 
-from ogam.monitor.alignment import Aligner, References
+from ogam.monitor.alignment import Aligner
 from ogam.monitor.calibration import calibrate
 from ogam.monitor.streaming import replay, score_trace
 from ogam.monitor.trace import ROLES
@@ -101,8 +101,7 @@ def test_a_second_group_adds_two_readouts_under_the_same_threshold():
 def test_the_worked_example(outside_data):
     traces = load_episodes([outside_data("worked_example.csv")]).traces
     by_id, rule = {trace.id: trace for trace in traces}, rule_for(traces)
-    matches = Aligner(References([rule.course(by_id["t0-ref"])[0]])).extend(rule.course(by_id["t0-ok0"])[0])
-    ends = np.c_[matches.track, matches.completion][[0, -1]]
+    ends = Aligner(rule.course(by_id["t0-ref"])[0]).extend(rule.course(by_id["t0-ok0"])[0])[[0, -1]]
     np.testing.assert_allclose(ends, [[0.009665, 0.505018], [0.056102, 0.057467]], atol=5e-7)
     profile = calibrate(traces, rule)
     assert profile.q == pytest.approx(2.876112, abs=5e-7)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.monitor.alignment import Aligner, References, distances
+from ogam.monitor.alignment import Aligner, distance
 from ogam.monitor.band import SPREAD_FLOOR, Band, sustained
 from ogam.monitor.grid import SAME_TIME
 from ogam.monitor.rule import NO_SPREAD, Arrays, Departure, Rule, TaskCourses
@@ -19,8 +20,7 @@ class PaperModel:
     def __init__(self, rule: Rule, arrays: Arrays) -> None:
         self.rule, self.arrays = rule, arrays
         self.readouts = tuple(f"{group} {measure}" for group in rule.groups for measure in rule.measures)
-        courses = np.split(arrays["references"], np.cumsum(arrays["lengths"])[:-1])
-        self.references = [_by_group(rule, course) for course in courses]
+        self.references = np.split(arrays["references"], np.cumsum(arrays["lengths"])[:-1])
 
     @classmethod
     def fit(cls, rule: Rule, tasks: Sequence[TaskCourses]) -> tuple["PaperModel", np.ndarray]:
@@ -31,9 +31,8 @@ class PaperModel:
             courses = [course / units for course in task.courses]
             chosen = 0 if task.marked else _medoid(courses[:_MEDOID_AMONG])
             references.append(courses.pop(chosen))
-            groups = _by_group(rule, references[-1])
             successes = courses[max(task.marked - 1, 0) :]
-            readouts.append([_Readouts(rule, groups).extend(course) for course in successes])
+            readouts.append([_Readouts(rule, references[-1]).extend(course) for course in successes])
         if all(len(task) < 2 for task in readouts):
             return cls._of(rule, units, references, Band([[np.zeros((1, 1))]])), np.empty(0)
         band = Band(readouts)
@@ -114,11 +113,11 @@ class _PaperScorer:
 class _Readouts:
     """Every measure of every group, against one task's reference."""
 
-    def __init__(self, rule: Rule, references: dict[str, References]) -> None:
-        self._rule, self._references = rule, references
-        self._aligners = {group: Aligner(reference) for group, reference in references.items()}
-        self._unwarped = dict.fromkeys(references, 0.0)
-        self._latest: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+    def __init__(self, rule: Rule, reference: np.ndarray) -> None:
+        self._rule = rule
+        self._aligners = {group: Aligner(reference[:, span]) for group, span in rule.spans.items()}
+        self._unwarped = dict.fromkeys(rule.groups, 0.0)
+        self._latest = np.empty(0)
         self._seen = 0
 
     def extend(self, samples: np.ndarray) -> np.ndarray:
@@ -126,25 +125,25 @@ class _Readouts:
         readouts = np.empty((len(samples), len(self._aligners) * len(measures)))
         for index, (group, span) in enumerate(self._rule.spans.items()):
             course = np.ascontiguousarray(samples[:, span])
-            matches = self._aligners[group].extend(course)
-            self._latest[group] = course, matches.position
+            aligned = self._aligners[group].extend(course)
             for column, measure in enumerate(measures, start=index * len(measures)):
                 if measure == "level":
                     readouts[:, column] = course[:, 0]
                 elif measure == "unwarped":
                     readouts[:, column] = self._mean_cost_by_index(group, course)
                 else:
-                    readouts[:, column] = getattr(matches, measure)[:, 0]
-        self._seen += len(samples)
+                    readouts[:, column] = aligned[:, 0 if measure == "track" else 1]
+        self._latest, self._seen = samples[-1], self._seen + len(samples)
         return readouts
 
     def change(self, group: str) -> np.ndarray:
-        course, positions = self._latest[group]
-        return course[-1] - self._references[group].courses[0][positions[-1, 0] - 1]
+        """The latest sample, less the reference where the on-track readout has it."""
+        aligner = self._aligners[group]
+        return self._latest[self._rule.spans[group]] - aligner.reference[aligner.prefix_costs().argmin()]
 
     def _mean_cost_by_index(self, group: str, course: np.ndarray) -> np.ndarray:
         at = np.arange(self._seen, self._seen + len(course))
-        costs = np.abs(course - self._references[group].courses[0].take(at, 0, mode="clip")).sum(axis=1)
+        costs = np.abs(course - self._aligners[group].reference.take(at, 0, mode="clip")).sum(axis=1)
         totals = np.cumsum(np.append(self._unwarped[group], costs))
         self._unwarped[group] = totals[-1]
         return totals[1:] / (at + 1)
@@ -170,11 +169,8 @@ def _units(rule: Rule, courses: list[np.ndarray]) -> np.ndarray:
     return np.where(np.isin(rule.columns, ROLES) | (deviations < 1e-12), 1.0, deviations)
 
 
-def _by_group(rule: Rule, course: np.ndarray) -> dict[str, References]:
-    return {group: References([course[:, span]]) for group, span in rule.spans.items()}
-
-
 def _medoid(courses: list[np.ndarray]) -> int:
-    references = References(courses)
-    totals = np.array([distances(course, references).sum() for course in courses])
+    totals = np.zeros(len(courses))
+    for one, other in combinations(range(len(courses)), 2):
+        totals[[one, other]] += distance(courses[one], courses[other])
     return int(np.argmax(totals <= totals.min() * (1 + 1e-12)))  # the earliest wins a tie

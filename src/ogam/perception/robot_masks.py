@@ -17,7 +17,7 @@ from ogam.perception.masks import FIRST_OBJECT, GRIPPER, Masks
 ARM = FIRST_OBJECT
 _ARM_LINK = re.compile(r".*link\d")
 _NEAREST = 0.02  # metres in front of the camera
-_SUBPIXEL_BITS = 4
+_OVERSAMPLING = 3  # OpenCV paints every pixel that an outline touches, which would fatten the fingers
 
 
 class RobotMasker:
@@ -62,11 +62,12 @@ class RobotMasker:
             projected = projected[projected[:, 2] > _NEAREST]
             if len(projected) > 2:
                 seen.append((projected[:, 2].mean(), label, projected[:, :2] / projected[:, 2:]))
-        labels = np.zeros(shape, np.uint8)
+        labels = np.zeros((shape[0] * _OVERSAMPLING, shape[1] * _OVERSAMPLING), np.uint8)
+        middle = _OVERSAMPLING // 2
         for _, label, pixels in sorted(seen, key=lambda part: -part[0]):
-            outline = cv2.convexHull(np.rint(pixels * 2**_SUBPIXEL_BITS).astype(np.int32))
-            cv2.fillConvexPoly(labels, outline, label, shift=_SUBPIXEL_BITS)
-        return Masks(labels, ("arm",), stamp)
+            outline = cv2.convexHull(np.rint(pixels * _OVERSAMPLING + middle).astype(np.int32))
+            cv2.fillConvexPoly(labels, outline, label)
+        return Masks(labels[middle::_OVERSAMPLING, middle::_OVERSAMPLING].copy(), ("arm",), stamp)
 
 
 def _outline(geometry: Any) -> np.ndarray:
