@@ -19,13 +19,14 @@ def measure():
         world.act(actions[-1])
 
     def fast():
-        world.reset(TASK, 0)
         for action in actions:
             world.act(action)
             world.camera.image()
             world.camera.masks()
 
-    (ours,) = fastest(fast, rounds=2)
+    world.reset(TASK, 0)
+    world.camera.image(), world.camera.masks()  # the first frames compile shaders, in either simulator
+    (ours,) = fastest(fast, rounds=1)
     final, problem = world.data.qpos.copy(), world.problem
     world.close()  # robosuite assumes that its GL context is the only one
 

@@ -184,8 +184,9 @@ def test_the_direct_back_end_stops_a_moving_arm_over_libfranka(stop_mode):
     from ogam.nodes.base import SENSOR
 
     host = "127.0.0.1"
-    direct = {"arm": "franky", "robot_host": host, "realtime": False, "urdf": fr3_path()}
-    slow_machine = {"state_timeout": 2, "max_clock_jump": 5, "rest_timeout": 6, "node_timeout": 3}
+    # The first joint sweeps. Once moved, franky-sim's last joint can chatter on the spot for ever.
+    direct = {"arm": "franky", "robot_host": host, "realtime": False, "urdf": fr3_path(), **JOINT_POLICY}
+    slow_machine = {"state_timeout": 2, "rest_timeout": 6, "node_timeout": 3}
     with child("-m", "fakes.franky_server", host, stdout=subprocess.PIPE, cwd=TESTS) as server:
         assert b"listening" in server.stdout.readline()
         with Cell(stop_mode=stop_mode, joint_states_topic="/direct", **direct, **slow_machine) as cell:
@@ -200,7 +201,7 @@ def test_the_direct_back_end_stops_a_moving_arm_over_libfranka(stop_mode):
             for _ in range(2):  # the second shows that a reset makes it drivable again
                 halted = []
                 result = cell.client.execute("sweep", each_turn=halt_when_fast)
-                assert (result.cause, result.at_rest) == ("operator", True), result.reason
+                assert (result.cause, result.at_rest) == ("operator", True), (result.reason, states[-1])
                 cell.pass_time(0.5)
                 assert np.abs(states[-1].velocity).max() < 0.02
                 assert np.abs(states[-1].position - halted[0]).max() < 0.1
