@@ -1,6 +1,6 @@
 """Wasted time at alpha 0.05, on episodes that the rule was not tuned on.
 
-The first run records 1,200 episodes of the bundled policy, which takes 20 minutes on two cores.
+The first run records 1,200 episodes of the bundled policy, which takes half an hour on two cores.
 """
 
 from collections import Counter

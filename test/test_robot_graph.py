@@ -27,8 +27,9 @@ BRAKING = 1.0  # seconds that docs/safety.md allows after a deadline
 
 
 @pytest.fixture(scope="module")
-def running_cell():
-    with Cell(wrist_image_topic="/camera/camera/color/image_raw", workspace_min="0.1 -0.6 0.35") as cell:
+def running_cell(tmp_path_factory):
+    wrist, bags = "/camera/camera/color/image_raw", tmp_path_factory.mktemp("bags")
+    with Cell(wrist_image_topic=wrist, workspace_min="0.1 -0.6 0.35", record=bags) as cell:
         yield cell
 
 
@@ -213,14 +214,30 @@ def test_losing_any_node_brings_the_arm_to_rest(cell, node, cause, deadline, how
         cell.run(once_moving=lose_it)
 
 
-def test_losing_the_overlay_stops_nothing(cell):
-    def lose_it():
-        cell.graph.children["overlay"].send_signal(signal.SIGSTOP)
-        cell.pass_time(1.5)
-        cell.client.finish("success")
-        cell.graph.children["overlay"].send_signal(signal.SIGCONT)
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_losing_recorder_and_overlay_neither_causes_nor_delays_a_stop(cell, how):
+    bystanders = {name: cell.graph.children[name] for name in ("overlay", "recorder")}
 
-    assert cell.run(once_moving=lose_it).outcome == "success"
+    def lose_them_then_halt():
+        for process in bystanders.values():
+            process.send_signal(how)
+        cell.pass_time(1.5)
+        cell.acted_at = time.monotonic()
+        cell.client.halt()
+
+    assert cell.run(once_moving=lose_them_then_halt).cause == "operator"
+    assert cell.wait_for_rest() < BRAKING
+    cell.client.reset()
+    assert cell.run().reason == "the recorder is not running"
+    for name, process in bystanders.items():
+        if how == signal.SIGSTOP:
+            process.send_signal(signal.SIGCONT)
+        else:
+            process.wait()
+            cell.graph.start(name)
+    cell.wait_for(
+        lambda: all(time.monotonic() - cell.client.health[name][1] < 0.2 for name in bystanders), 60
+    )
 
 
 def test_the_client_dying_stops_the_arm(cell):

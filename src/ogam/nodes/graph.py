@@ -43,6 +43,10 @@ def processes(settings: Settings) -> list[Process]:
             raise unknown("node", name, names)
     if settings.graph == "replay" and settings.bag is None:
         raise OgamError("replay needs bag:=PATH")
+    if {"monitor", "supervisor"} & set(settings.nodes or names):
+        from ogam.episode.watcher import configured_profile
+
+        configured_profile(settings)  # one error now, rather than one from each node later
     started = [
         Process(name, [sys.executable, "-m", "ogam.nodes", name, settings.model_dump_json()])
         for name in settings.nodes or names
