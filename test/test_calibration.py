@@ -77,9 +77,23 @@ def test_the_default_rule_leaves_an_early_run_alone():
 
 def test_the_default_rule_does_not_depend_on_units():
     traces = successes(np.random.default_rng(0), 60)
-    scaled = [replace(t, values=t.values * [1, 1, 1, 1, 1000, 1e-3] + [0, 0, 0, 0, 5, 0]) for t in traces]
+    scaled = [replace(t, values=t.values * [1, 1, 1, 1, 1000, 39.37] + [0, 0, 0, 0, 5, 0]) for t in traces]
     q = [calibrate(each, rule_for(each, "default")).q for each in (traces, scaled)]
     assert q[0] == pytest.approx(q[1], rel=1e-2)
+
+
+def test_sensor_drift_in_a_gripper_that_never_moves_stops_nothing():
+    rng = np.random.default_rng(0)
+
+    def with_still_gripper(trace, opening):
+        trace.values[:, 4] = rng.normal(opening, 1e-6, len(trace.times))
+        return trace
+
+    traces = [with_still_gripper(trace, 0.08) for trace in successes(rng, 60)]
+    profile = calibrate(traces, rule_for(traces, "default"))
+    stops = [replay(profile, with_still_gripper(trace, 0.0801)).stop_time for trace in successes(rng, 20)]
+    assert stops.count(None) >= 17
+    assert "more closed" in replay(profile, with_still_gripper(make_trace(rng), 0.04)).reason
 
 
 def test_a_task_without_references_can_only_be_late():

@@ -90,7 +90,7 @@ def run_attended(client: "Client", keys: Keys, instruction: str = "", **goal: An
 
     def each_turn() -> None:
         key = keys.poll()
-        if key and not (key in OUTCOME_KEYS and client.finish(OUTCOME_KEYS[key])):
+        if key and not (instruction and key in OUTCOME_KEYS and client.finish(OUTCOME_KEYS[key])):
             client.halt()
 
     return client.execute(instruction, on_status, each_turn, **goal)

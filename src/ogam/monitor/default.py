@@ -51,7 +51,7 @@ class DefaultModel:
     def fit(cls, rule: Rule, tasks: Sequence[TaskCourses]) -> tuple["DefaultModel", np.ndarray]:
         """The model, and each success's score against the references other than itself."""
         arrays = {
-            "knots": fit_knots([course for task in tasks for course in task.courses]),
+            "knots": fit_knots([course for task in tasks for course in task.courses], rule.columns),
             "usual_lengths": _usual_lengths(tasks),
             "centres": np.zeros(len(rule.groups) + 1),
             "units": np.ones(len(rule.groups) + 1),

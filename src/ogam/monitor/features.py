@@ -3,16 +3,24 @@
 import numpy as np
 from numba import njit
 
+from ogam.monitor.trace import HAND, OFFSETS
+
 _KNOTS = 65
 _MOST_ROWS = 200_000  # more would only slow the quantiles down
+_STILL, _USUAL_REACH = 0.01, 0.1  # metres, or shares of the picture
 MEMORIES = np.array([0.05, 0.2])  # time constants, as shares of the task's usual duration
 
 
-def fit_knots(courses: list[np.ndarray]) -> np.ndarray:
+def fit_knots(courses: list[np.ndarray], columns: tuple[str, ...]) -> np.ndarray:
     """Each channel's quantiles over the successes, (channels, knots)."""
     rows = np.concatenate(courses)
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
-    return np.ascontiguousarray(np.quantile(rows, np.linspace(0, 1, _KNOTS), axis=0).T)
+    knots = np.ascontiguousarray(np.quantile(rows, np.linspace(0, 1, _KNOTS), axis=0).T)
+    for column, own in zip(columns, knots, strict=True):
+        # If the gripper never moves, its range is sensor noise, and a hair's drift would look huge.
+        if column in (*OFFSETS, *HAND) and own[-1] - own[0] < _STILL:
+            own[:] = own.mean() + np.linspace(-_USUAL_REACH, _USUAL_REACH, _KNOTS)
+    return knots
 
 
 class Features:

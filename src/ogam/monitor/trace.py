@@ -13,6 +13,7 @@ from ogam.text import task_key
 ROLES = ("named", "competitor", "rest", "gripper")
 # In the picture: from the gripper to the first named object, and from there to the last.
 OFFSETS = ("reach_x", "reach_y", "carry_x", "carry_y")
+HAND = ("motion_x", "motion_y", "motion_z", "motion_opening")
 MOTION_PREFIX = "motion_"
 SUCCESSES = ("reference", "success")
 LONGEST_EPISODE = 3600.0  # seconds

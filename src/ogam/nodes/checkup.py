@@ -43,7 +43,7 @@ class Checkup:
         self._client, self._node, self._settings = client, client.node, settings
         self._arrivals: dict[str, list[float]] = {}
         self._offsets: dict[str, float] = {}
-        self._frames: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._scene_frame: tuple[np.ndarray, np.ndarray] | None = None
         self._robot: tuple[str, Kinematics] | None = None
         self._joints: JointReader | None = None
         self._arm: tuple[np.ndarray, np.ndarray] | None = None
@@ -69,7 +69,7 @@ class Checkup:
         yield _attempt("camera pose", lambda: self._locate(scene)) if locating.ok else locating
         if over_ros and self._robot:
             yield _attempt("joint states", self._joint_states)
-        if self._arm and self._camera and settings.image_topic in self._frames:
+        if self._arm and self._camera and self._scene_frame:
             yield _attempt("gripper in view", self._gripper_in_view)
             yield _attempt("clocks", self._clocks)
         if wrench:
@@ -86,7 +86,8 @@ class Checkup:
 
     def _reader(self, image_topic: str, info_topic: str | None) -> CameraReader:
         def keep(picture: np.ndarray, intrinsics: np.ndarray, stamp: int) -> None:
-            self._frames[image_topic] = picture, intrinsics
+            if info_topic == self._settings.info_topic:
+                self._scene_frame = picture, intrinsics
             self._arrived(image_topic, stamp)
 
         return CameraReader(self._node, self._settings, image_topic, info_topic, keep)
@@ -163,8 +164,8 @@ class Checkup:
         return rate
 
     def _gripper_in_view(self) -> str:
-        assert self._robot and self._arm and self._joints and self._camera
-        picture, intrinsics = self._frames[self._settings.image_topic]
+        assert self._robot and self._arm and self._joints and self._camera and self._scene_frame
+        picture, intrinsics = self._scene_frame
         shape = picture.shape[0], picture.shape[1]
         masks = RobotMasker(*self._robot).masks(
             self._arm[0], self._joints.opening, self._camera, intrinsics, shape

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ogam.monitor.trace import OFFSETS, ROLES
+from ogam.monitor.trace import HAND, OFFSETS, ROLES
 from ogam.perception.masks import FIRST_OBJECT, GRIPPER, Masks
 from ogam.perception.shares import Shares, role_shares
 from ogam.recording.records import Attention
 
-LIVE_COLUMNS = (*ROLES, *OFFSETS, "motion_x", "motion_y", "motion_z", "motion_opening")
+LIVE_COLUMNS = (*ROLES, *OFFSETS, *HAND)
 _HIDDEN_WIDTH = 256  # wider states are averaged in blocks, to keep traces small
 
 
