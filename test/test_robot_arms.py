@@ -124,7 +124,7 @@ def test_the_first_day_record_label_calibrate_enforce(tmp_path):
         for seed in range(5):
             cell.set(teleport=0.01 * seed)
             result = cell.run(seed=seed)
-            assert result.outcome == "unlabelled"
+            assert result.outcome == "unlabelled", result.reason
             cell.pass_time(0.7)
             ogam_json("label", bags, result.episode, "success")
     assert ogam_json("calibrate", bags, "--output", profile, "--alpha", 0.2)["successes"] == 5

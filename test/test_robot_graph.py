@@ -225,7 +225,8 @@ def test_losing_recorder_and_overlay_neither_causes_nor_delays_a_stop(cell, how)
         cell.acted_at = time.monotonic()
         cell.client.halt()
 
-    assert cell.run(once_moving=lose_them_then_halt).cause == "operator"
+    result = cell.run(once_moving=lose_them_then_halt)
+    assert result.cause == "operator", result.reason
     assert cell.wait_for_rest() < BRAKING
     cell.client.reset()
     assert cell.run().reason == "the recorder is not running"

@@ -26,6 +26,7 @@ NEWEST = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 BEAT_PERIOD = 0.1  # seconds
+DISCOVERY_TIME = 4.0  # seconds that a request waits for a node that has only just started
 
 
 def message_class(kind: type) -> Any:

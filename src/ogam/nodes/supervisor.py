@@ -13,7 +13,7 @@ from ogam.episode.watcher import configured_profile
 from ogam.errors import OgamError
 from ogam.language.scene import Scene
 from ogam.nodes import topics
-from ogam.nodes.base import LATCHED, OgamNode, Sender, listen, to_message
+from ogam.nodes.base import DISCOVERY_TIME, LATCHED, OgamNode, Sender, listen, to_message
 from ogam.policy.interface import PolicyInfo
 from ogam.recording.codec import from_message
 from ogam.recording.records import TOPICS, Outcome, Setup, Status
@@ -105,7 +105,9 @@ class Supervisor(OgamNode):
             episode = admit(
                 request.instruction, request.task, request.seed, settings, self._scene, self._profile
             )
-            self._check_recorder()
+            await self.until(lambda: not self._recorder_problem(), DISCOVERY_TIME)
+            if problem := self._recorder_problem():
+                raise OgamError(problem)
         # News of a reset may still be on its way here.
         await self.until(lambda: not (self._safety and self._safety.stop), 0.3)
         if self._safety and self._safety.stop:
@@ -121,7 +123,7 @@ class Supervisor(OgamNode):
         self._episode = episode
         try:
             if not self._goal.is_cancel_requested:
-                await self._ask(self._start, start, settings.node_timeout + 2)
+                await self._ask(self._start, start, settings.node_timeout + 2 * DISCOVERY_TIME)
         except OgamError:
             # A reply may have been lost although the episode began.
             self._send_stop(Stop(Cause.NODE_SILENT, "its start was not confirmed", episode.id))
@@ -137,13 +139,14 @@ class Supervisor(OgamNode):
             raise OgamError(response.refusal)
         return response
 
-    def _check_recorder(self) -> None:
+    def _recorder_problem(self) -> str:
         """A dead recorder stops no motion, but an episode that would be lost does not start."""
-        if self.settings.record:
-            if self._is_silent("recorder"):
-                raise OgamError("the recorder is not running")
-            if fault := self._heard["recorder"][0].fault:
-                raise OgamError(fault.detail)
+        if not self.settings.record:
+            return ""
+        if self._is_silent("recorder"):
+            return "the recorder is not running"
+        fault = self._heard["recorder"][0].fault
+        return fault.detail if fault else ""
 
     def _cancel(self, goal: Any) -> Any:
         if goal is self._goal and self._episode:

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 
 from ogam.errors import OgamError
 from ogam.nodes import topics
-from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, OgamNode, Sender, listen
+from ogam.nodes.base import BEAT_PERIOD, DISCOVERY_TIME, LATCHED, NEWEST, OgamNode, Sender, listen
 from ogam.nodes.graph import essential_nodes
 from ogam.recording.codec import from_message, nanoseconds
 from ogam.recording.records import TOPICS, Status
@@ -20,7 +20,6 @@ from ogam.srv import Finish, Start
 
 _LOOP_PERIOD = 0.01  # seconds
 _STATE_PERIOD = 0.25
-_READY_TIMEOUT = 0.5
 
 
 class SafetyNode(OgamNode):
@@ -159,7 +158,7 @@ class SafetyNode(OgamNode):
             return "" if self.has_state_from(nanoseconds(request.not_before)) else "no arm state"
 
         try:
-            await self.until(lambda: not obstacle(), max(_READY_TIMEOUT, self.settings.node_timeout / 2))
+            await self.until(lambda: not obstacle() or self.controller.state.stop, DISCOVERY_TIME)
             if (reason := obstacle()) and not self.controller.state.stop:
                 raise OgamError(f"not ready: {reason}")
             self.controller.start(from_message(Episode, request.episode), request.home)
