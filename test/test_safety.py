@@ -269,7 +269,7 @@ def test_the_watchdog_names_the_stage_that_fell_silent():
     assert "vla has not started" in watchdog.unready(0).detail
     watchdog.hear(Health("vla", latency=0.5), 0)
     watchdog.hear(Health("monitor"), 0)
-    watchdog.begin("", 0)
+    watchdog.begin("")
     watchdog.asked(0)
     assert watchdog.fault(1.9) is None, "the deadline follows the measured latency"
     assert watchdog.fault(2.1).cause is Cause.POLICY_SILENT
@@ -278,6 +278,13 @@ def test_the_watchdog_names_the_stage_that_fell_silent():
     watchdog.judged(0)
     assert watchdog.fault(4.9) is None
     assert watchdog.fault(5.1).cause is Cause.MONITOR_SILENT
+
+
+def test_a_client_that_died_while_its_request_waited_starts_nothing():
+    watchdog = Watchdog(Settings(node_timeout=0.5), [])
+    watchdog.hear(Health("client"), 0)
+    assert watchdog.unready(0.4, "client") is None
+    assert "client has been silent" in watchdog.unready(0.6, "client").detail
 
 
 def test_a_fault_that_a_node_reports_stops_the_episode_with_that_cause():

@@ -7,7 +7,7 @@ from ogam.episode.pairing import MaskHistory, merge
 from ogam.episode.watcher import Watcher
 from ogam.monitor.calibration import calibrate
 from ogam.monitor.streaming import replay
-from ogam.perception.masks import GRIPPER, Masks
+from ogam.perception.masks import ARM, GRIPPER, Masks
 from ogam.policy.interface import AttentionMap
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.records import Outcome, Status
@@ -92,8 +92,8 @@ def test_pairing_takes_the_newest_masks_that_are_no_later_and_survives_a_clock_r
     assert history.at(300).stamp == 5
 
 
-def test_the_kinematic_gripper_wins_a_pixel_and_the_arm_is_background():
+def test_the_kinematic_gripper_wins_a_pixel_and_the_arm_does_not():
     objects = Masks(np.array([[2, 2, GRIPPER, 0]], np.uint8), ("bowl",))
-    robot = Masks(np.array([[GRIPPER, 2, 0, 2]], np.uint8), ("arm",))
-    assert merge(objects, robot).labels.tolist() == [[GRIPPER, 2, 0, 0]]
-    assert merge(None, robot).labels.tolist() == [[GRIPPER, 0, 0, 0]]
+    robot = Masks(np.array([[GRIPPER, ARM, 0, ARM]], np.uint8), ())
+    assert merge(objects, robot).labels.tolist() == [[GRIPPER, 2, 0, ARM]]
+    assert merge(None, robot).labels.tolist() == [[GRIPPER, ARM, 0, ARM]]

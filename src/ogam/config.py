@@ -14,6 +14,7 @@ from ogam.settings import Settings
 _SHIPPED_CONFIG = {"monitor": "franka", "libero": "libero"}
 _LARGEST_FILE = 100_000  # bytes
 _PATHS = [name for name, field in Settings.model_fields.items() if Path in get_args(field.annotation)]
+_PATHS_OR_NAMES = ("checkpoint", "tokenizer", "scene", "detector", "tracker")
 
 
 def load_settings(graph: str, overrides: Mapping[str, Any] | None = None) -> Settings:
@@ -97,14 +98,16 @@ def _key(key: Any) -> str:
 def _interpret(name: str, value: Any, folder: Path) -> Any:
     if name not in Settings.model_fields:
         raise unknown("parameter", name, Settings.model_fields)
-    if not isinstance(value, str):
+    if not isinstance(value, str | Path):
         return value
-    value = value.strip()
+    value = str(value).strip()
     field = Settings.model_fields[name]
     if value.lower() in ("", "~", "null", "none"):
         return () if name == "nodes" else None
     if name in _PATHS:
         return (folder / Path(value).expanduser()).absolute()
+    if name in _PATHS_OR_NAMES and (path := folder / Path(value).expanduser()).exists():
+        return str(path.absolute())
     if get_origin(field.annotation) is tuple or name == "camera_pose":
         return value.strip("[]").replace(",", " ").split()
     return value.lower() if value.lower() in get_args(field.annotation) else value

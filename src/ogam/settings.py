@@ -46,14 +46,44 @@ class Supervision(_Section):
     )
     stop_mode: Literal["hold", "estop"] = _text("hold", "What a stop does.")
     profile: Path | None = _text(None, "From `ogam calibrate`. `enforce` needs one.")
-    policy: str = _text("mini", "`mini`, or `package.module:factory` for your own.")
-    checkpoint: Path | None = _text(None, "Weights, passed to the policy's factory.")
-    scene: str | None = _text(None, "A LIBERO suite. Without one, each instruction is its own task.")
+    scene: str | None = _text(
+        None, "A scene file or a LIBERO suite. Without one no request is checked, and each is its own task."
+    )
     budget: float = _number(30.0, "s", 0.1, 3600, "Time allowed for an episode.")
     record: Path | None = _text(None, "A folder in which each run writes a new bag.")
     rviz: bool = _text(False, "Open RViz with the shipped layout.")
     bag: Path | None = _text(None, "What `replay` plays: a bag, or a folder of them.")
     nodes: tuple[str, ...] = _text((), "Start only these nodes, to split the graph over machines.")
+
+
+class Policies(_Section):
+    """Policy"""
+
+    policy: str = _text(
+        "mini",
+        "`mini`, `openvla`, `openvla-oft`, `univla`, `pi05`, `smolvla`, a server's `ws://HOST:PORT`,"
+        " an entry point's name, or `package.module:factory`.",
+    )
+    checkpoint: str | None = _text(None, "A folder, a file, or a name on the hub.")
+    policy_python: Path | None = _text(None, "Serve the policy from this interpreter's environment.")
+    allow_remote_code: bool = _text(False, "Let the checkpoint run its own code, as OpenVLA's must.")
+    statistics: str | None = _text(None, "Which of the checkpoint's action statistics, if it has several.")
+    tokenizer: str | None = _text(None, "For pi0.5: a folder or a hub name in place of PaliGemma's.")
+    executed: int | None = _number(None, "steps", 1, 100, "Run of each chunk. The policy's own if empty.")
+    mirror: bool | None = _text(
+        None, "Mirror the policy's pictures, as LIBERO's data sets do. If empty: for large VLAs in LIBERO."
+    )
+    device: str = _text("auto", "For the policy and the segmenter: `cpu`, `cuda`, `cuda:1`, or `auto`.")
+
+
+class Requests(_Section):
+    """Requests"""
+
+    rewrite: bool = _text(False, "Give the policy the canonical wording instead of the user's.")
+    campaign: Path | None = _text(None, "A campaign's results, to warn of commands that it found unreliable.")
+    llm_url: str | None = _text(None, "An OpenAI-compatible endpoint that parses and labels requests.")
+    llm_model: str = _text("default", "Its model's name. A key is read from `OGAM_LLM_KEY`.")
+    llm_timeout: float = _number(10.0, "s", 0.1, 600, "A later reply counts as a refusal.")
 
 
 class Calibration(_Section):
@@ -166,10 +196,23 @@ class Cameras(_Section):
     )
 
 
-SECTIONS = (Supervision, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration)
+SECTIONS = (
+    Supervision,
+    Policies,
+    Requests,
+    Motion,
+    Robot,
+    Cameras,
+    Limits,
+    Deadlines,
+    Simulation,
+    Calibration,
+)
 
 
-class Settings(Supervision, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration):
+class Settings(
+    Supervision, Policies, Requests, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration
+):
     """All parameters, in one flat namespace."""
 
     graph: Literal["monitor", "libero", "replay"] = _text("monitor", "Set by the launch file.")

@@ -19,16 +19,18 @@ from ogam.nodes.runner import Graph, private_network
 
 TESTS = Path(__file__).resolve().parents[1]
 INTERFACES = TESTS.parent / "ros2_ws" / "fakes"
-# Twice the shipped deadlines, since every process shares two cores here.
+# Far above the shipped deadlines: every process shares two cores, on a machine that may itself stall.
 PARAMETERS = {
     "policy": "fakes.policies:Sweep",
     "mode": "observe",
     "controller": "arm_controller",
     "speed": 1,
-    "state_timeout": 0.4,
-    "node_timeout": 1.0,
-    "image_timeout": 1.0,
-    "policy_timeout": 2.0,
+    "state_timeout": 1.5,
+    "node_timeout": 2.0,
+    "image_timeout": 2.0,
+    "policy_timeout": 2.5,
+    "rest_timeout": 2.0,
+    "max_clock_jump": 2.0,
 }
 
 

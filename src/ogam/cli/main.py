@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ogam.cli import arguments_campaign, arguments_check, arguments_serve
 from ogam.cli.output import Output
 from ogam.errors import OgamError, explain_missing_module
 
@@ -101,6 +102,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--calibration", type=Path, nargs="+", metavar="SOURCE", help="instead of cross-validating")
     add("--output", type=Path, default=Path("ogam-report.html"), help="the page (%(default)s)")
     _add_calibration(add)
+    for module in (arguments_check, arguments_campaign, arguments_serve):
+        module.add_commands(command)
     return parser
 
 

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from ogam.perception.masks import BACKGROUND, GRIPPER, Masks
+from ogam.perception.masks import ARM, BACKGROUND, GRIPPER, Masks
 from ogam.safety.messages import Cause, Unsafe
 
 _REMEMBERED = 256  # frames: over 8 s at 30 Hz, for a slow policy's map to come back
@@ -43,6 +43,7 @@ def merge(objects: Masks | None, robot: Masks | None) -> Masks:
     if objects.labels.shape != robot.labels.shape:
         raise Unsafe(Cause.MASKS_SILENT, "the object and gripper masks differ in size")
     labels = objects.labels.copy()
-    labels[labels == GRIPPER] = BACKGROUND
+    labels[(labels == GRIPPER) | (labels == ARM)] = BACKGROUND
+    labels[(labels == BACKGROUND) & (robot.labels == ARM)] = ARM  # it may be behind an object
     labels[robot.labels == GRIPPER] = GRIPPER
     return Masks(labels, objects.names, objects.stamp)

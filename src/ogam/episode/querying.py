@@ -1,10 +1,13 @@
 """Putting a query to the policy."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import cv2
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.policy.interface import Decision, Observation, Policy
+from ogam.policy.interface import Decision, Observation, Policy, decide
 from ogam.policy.registry import load_policy
 from ogam.recording.records import Attention
 from ogam.safety.messages import Chunk, Query
@@ -14,7 +17,7 @@ _JPEG_QUALITY = 90
 
 
 def configured_policy(settings: Settings) -> Policy:
-    policy = load_policy(settings.policy, settings.checkpoint)
+    policy = load_policy(settings.policy, Path(settings.checkpoint) if settings.checkpoint else None)
     if policy.info.actions != settings.actions:
         raise OgamError(
             f"policy {policy.info.name!r} gives {policy.info.actions!r} actions,"
@@ -24,12 +27,20 @@ def configured_policy(settings: Settings) -> Policy:
 
 
 def ask(
-    policy: Policy, query: Query, image: np.ndarray, wrist_image: np.ndarray | None = None
-) -> tuple[Decision, Chunk]:
+    policy: Policy,
+    query: Query,
+    send: Callable[[Chunk], object],
+    image: np.ndarray,
+    wrist_image: np.ndarray | None = None,
+) -> Decision:
+    """The actions go to `send` first, since the attention can take as long again."""
     if query.index == 0:
         policy.reset(query.episode.seed)
-    decision = policy.infer(Observation(image, query.episode.instruction, query.arm, wrist_image))
-    return decision, Chunk(query.episode.id, query.index, decision.actions[: policy.info.executed])
+    return decide(
+        policy,
+        Observation(image, query.episode.instruction, query.arm, wrist_image),
+        lambda actions: send(Chunk(query.episode.id, query.index, actions[: policy.info.executed])),
+    )
 
 
 def attention_record(query: Query, decision: Decision, image: np.ndarray, stamp: int) -> Attention:

@@ -12,21 +12,27 @@ _LONGEST_REQUEST = 2000  # characters
 _HOMING_BUDGET = 60.0  # seconds
 
 
-def admit(
-    instruction: str, task: str, seed: int, settings: Settings, scene: Scene | None, profile: Profile | None
-) -> Episode:
-    """The episode for a request. Raises OgamError if the arm must not move for it."""
-    if not instruction.strip():
-        raise OgamError("the instruction is empty")
-    if max(len(instruction), len(task)) > _LONGEST_REQUEST:
-        raise OgamError(f"the request is longer than {_LONGEST_REQUEST} characters")
-    known = scene.resolve(instruction, task) if scene else Task(task or instruction, ())
-    if settings.mode == "enforce" and not (profile and profile.find(known.instruction, known.named)):
-        raise OgamError(
-            f"the profile has no reference for {known.instruction!r};"
-            " record it with mode:=observe and calibrate again"
-        )
-    return Episode(unique_name(), instruction, known.instruction, known.named, settings.budget, seed)
+class Reception:
+    """Turns requests into episodes."""
+
+    def __init__(self, settings: Settings, scene: Scene | None, profile: Profile | None) -> None:
+        self._settings, self._scene, self._profile = settings, scene, profile
+        self.warning = ""  # about the last request
+
+    def admit(self, instruction: str, task: str = "", seed: int = 0, unchecked: bool = False) -> Episode:
+        """Raises OgamError if the arm must not move for this request."""
+        settings, scene, profile = self._settings, self._scene, self._profile
+        if not instruction.strip():
+            raise OgamError("the instruction is empty")
+        if max(len(instruction), len(task)) > _LONGEST_REQUEST:
+            raise OgamError(f"the request is longer than {_LONGEST_REQUEST} characters")
+        known = scene.resolve(instruction, task) if scene else Task(task or instruction, ())
+        if settings.mode == "enforce" and not (profile and profile.find(known.instruction, known.named)):
+            raise OgamError(
+                f"the profile has no reference for {known.instruction!r};"
+                " record it with mode:=observe and calibrate again"
+            )
+        return Episode(unique_name(), instruction, known.instruction, known.named, settings.budget, seed)
 
 
 def homing_episode() -> Episode:

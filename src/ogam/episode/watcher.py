@@ -15,6 +15,8 @@ from ogam.recording.signals import LIVE_COLUMNS, LiveSignals
 from ogam.safety.messages import Cause, Query, Stop, Unsafe
 from ogam.settings import Settings
 
+_MOTION_ONLY = "the policy sends no attention, so only its motion is supervised"
+
 
 def configured_profile(settings: Settings) -> Profile | None:
     if settings.profile is None:
@@ -51,7 +53,7 @@ class Watcher:
         """Raises `Unsafe` for input that cannot be judged, in either mode."""
         query, episode = attention.query, attention.query.episode
         self._follow(query)
-        if not is_valid(attention.decision.attention):
+        if not is_valid(attention.decision.attention, self._setup.policy):
             raise Unsafe(Cause.BAD_ATTENTION, "the attention map is empty or not finite")
         shares, signals = self._signals(attention, masks)
         reading = Reading(-math.inf, np.empty(0), "")
@@ -72,7 +74,7 @@ class Watcher:
             readouts=self._profile.model.readouts if self._profile else (),
             excess=reading.excess,
             alarm=reading.alarm,
-            warning=self._drift.warning,
+            warning=self._drift.warning or ("" if attention.decision.attention else _MOTION_ONLY),
             stop=Stop(Cause.MONITOR, reading.alarm, episode.id) if stops else None,
         )
         return Roles(episode.id, query.index, self._mode, shares, masks, self._setup), status

@@ -1,32 +1,85 @@
 """The objects in front of the robot and the tasks known for them."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ogam.errors import OgamError, unknown
+from ogam.language.commands import TaskCommand
 from ogam.text import task_key
 
 
 @dataclass(frozen=True)
+class SceneObject:
+    """A thing that requests can name.
+
+    Attributes:
+        also: Its other names.
+        affords: Some of `move`, `push`, `open`, `turn_on`, `put_in` and `put_on`.
+        part_of: The object whose mask stands in where this one's cannot be had.
+        prompts: What the detector looks for; its name if there are none.
+        box: Left, top, right and bottom in the unit square, in place of a prompt.
+        point: An (x, y) on it in the unit square, in place of a prompt.
+    """
+
+    name: str
+    also: tuple[str, ...] = ()
+    affords: tuple[str, ...] = ()
+    part_of: str = ""
+    prompts: tuple[str, ...] = ()
+    box: tuple[float, ...] = ()
+    point: tuple[float, ...] = ()
+
+    @property
+    def has_own_mask(self) -> bool:
+        """No detector tells a part from its parent, so a part needs a box or a point."""
+        return not self.part_of or bool(self.box or self.point)
+
+
+@dataclass(frozen=True)
 class Task:
-    """A known task: its canonical wording and the objects that it names."""
+    """A canonical wording, the objects that it names, and its steps where they are known."""
 
     instruction: str
     named: tuple[str, ...]
+    commands: tuple[TaskCommand, ...] = ()
 
 
 @dataclass(frozen=True)
 class Scene:
-    """A named set of known tasks."""
-
     name: str
     tasks: tuple[Task, ...]
+    objects: tuple[SceneObject, ...] = ()
+
+    def object(self, name: str) -> SceneObject:
+        for thing in self.objects:
+            if thing.name == name:
+                return thing
+        raise unknown(f"{self.name} object", name, (thing.name for thing in self.objects))
+
+    def segmented(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The names under which the segmenter shows these objects."""
+        things = map(self.object, names)
+        return tuple(dict.fromkeys(thing.name if thing.has_own_mask else thing.part_of for thing in things))
 
     def task(self, wording: str) -> Task:
-        """The task with this canonical wording, whatever its letter case and spacing."""
+        """The task with this canonical wording, whatever its letter case and spacing.
+
+        That is a known task's, or one that `task_for` makes.
+        """
         for task in self.tasks:
             if task_key(task.instruction) == task_key(wording):
                 return task
+        steps = [TaskCommand.from_wording(step) for step in task_key(wording).split(" and ")]
+        names = {thing.name for thing in self.objects}
+        if all(step and names.issuperset(step.named) for step in steps):
+            return self.task_for([step for step in steps if step])
         raise unknown(f"{self.name} task", wording, (task.instruction for task in self.tasks))
+
+    def task_for(self, commands: Sequence[TaskCommand]) -> Task:
+        """The known task with these steps, or else a new one in plain words."""
+        known = next((task for task in self.tasks if task.commands == tuple(commands)), None)
+        named = tuple(dict.fromkeys(name for command in commands for name in command.named))
+        return known or Task(" and ".join(command.wording for command in commands), named, tuple(commands))
 
     def resolve(self, instruction: str, task: str = "") -> Task:
         """The task that a request means. A reworded instruction must come with its task."""

@@ -153,15 +153,13 @@ class Checkup:
                 f"{topic} comes from joint_state_publisher, which repeats old values under new stamps;"
                 " set `joint_states_topic` to the broadcaster's, such as /franka/joint_states"
             )
-        rate = self._rate(
-            topic, self._settings.state_timeout, "joint_states_topic", f"{topic} lacks the URDF's joints"
-        )
-        assert self._arm is not None
-        if not np.isfinite(self._arm).all():
+        if self._arm and not np.isfinite(self._arm).all():
             raise OgamError(
                 f"{topic} has no velocities, so no stop could be confirmed; use the broadcaster's topic"
             )
-        return rate
+        return self._rate(
+            topic, self._settings.state_timeout, "joint_states_topic", f"{topic} lacks the URDF's joints"
+        )
 
     def _gripper_in_view(self) -> str:
         assert self._robot and self._arm and self._joints and self._camera and self._scene_frame

@@ -12,6 +12,7 @@ from ogam.errors import OgamError
 from ogam.nodes import conversions, topics
 from ogam.nodes.base import LATCHED, NEWEST, RELIABLE, OgamNode, Sender, listen
 from ogam.perception.masks import Masks
+from ogam.policy.interface import PolicyInfo
 from ogam.safety.lockstep import SimCommand, SimState
 from ogam.safety.messages import Query
 from ogam.settings import Settings
@@ -36,6 +37,7 @@ class LiberoBridge(OgamNode):
         self._clock_out = self.create_publisher(Clock, "/clock", NEWEST)
         self._joints = self.create_publisher(JointState, settings.joint_states_topic, RELIABLE)
         self._images = self.create_publisher(Image, topics.IMAGE, NEWEST)
+        self._wrist_images: Any = None
         self._infos = self.create_publisher(CameraInfo, topics.CAMERA_INFO, RELIABLE)
         self._poses = self.create_publisher(PoseStamped, topics.CAMERA_POSE, LATCHED)
         self._description = self.create_publisher(String, settings.description_topic, LATCHED)
@@ -43,11 +45,16 @@ class LiberoBridge(OgamNode):
         self._publish_camera_pose()
         listen(self, SimCommand, topics.SIM_COMMAND, self._step)
         listen(self, Query, topics.QUERY, lambda _: self._publish_frame())
+        listen(self, PolicyInfo, topics.POLICY, self._on_policy, LATCHED)
         self.create_service(ResetScene, topics.RESET_SCENE, self._reset)
         self.create_timer(1.0, self._repeat)
 
     def close(self) -> None:
         self._world.close()
+
+    def _on_policy(self, info: PolicyInfo) -> None:
+        if info.wrist and self._wrist_images is None:
+            self._wrist_images = self.create_publisher(Image, topics.WRIST_IMAGE, NEWEST)
 
     def _step(self, order: SimCommand) -> None:
         if order.stamp == self._world.stamp:
@@ -87,6 +94,8 @@ class LiberoBridge(OgamNode):
         if self._frame is None or self._frame[1].stamp != stamp:
             self._frame = camera.image(), camera.masks(stamp)
         image, masks = self._frame
+        if self._wrist_images:
+            self._wrist_images.publish(conversions.image_message(camera.image(wrist=True), stamp))
         self._images.publish(conversions.image_message(image, stamp))
         self._infos.publish(conversions.info_message(camera.intrinsics(), image.shape, stamp))
         self._send_masks(masks)

@@ -8,7 +8,7 @@ from rclpy.action import ActionServer, CancelResponse
 
 from ogam.action import Execute
 from ogam.arm import Pose
-from ogam.episode.requests import admit, homing_episode, outcome_of
+from ogam.episode.requests import Reception, homing_episode, outcome_of
 from ogam.episode.watcher import configured_profile
 from ogam.errors import OgamError
 from ogam.language.scene import Scene
@@ -27,8 +27,7 @@ _SCENE_TIMEOUT = 60.0  # seconds; another scene of a suite has to be built first
 class Supervisor(OgamNode):
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
-        self._profile = configured_profile(settings)
-        self._scene = _configured_scene(settings)
+        self._reception = Reception(settings, _configured_scene(settings), configured_profile(settings))
         self._policy: PolicyInfo | None = None
         self._camera: Pose | None = None
         self._safety: SafetyState | None = None
@@ -102,9 +101,7 @@ class Supervisor(OgamNode):
         if request.home:
             episode = homing_episode()
         else:
-            episode = admit(
-                request.instruction, request.task, request.seed, settings, self._scene, self._profile
-            )
+            episode = self._reception.admit(request.instruction, request.task, request.seed)
             await self.until(lambda: not self._recorder_problem(), DISCOVERY_TIME)
             if problem := self._recorder_problem():
                 raise OgamError(problem)

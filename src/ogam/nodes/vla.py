@@ -14,7 +14,7 @@ from ogam.episode.querying import ask, attention_record, configured_policy
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED, NEWEST, OgamNode, Sender, listen
 from ogam.nodes.conversions import rgb_of
-from ogam.policy.interface import Observation, PolicyInfo
+from ogam.policy.interface import Observation, PolicyInfo, decide
 from ogam.recording.codec import nanoseconds
 from ogam.recording.records import TOPICS, Attention
 from ogam.safety.messages import Cause, Chunk, Query, Stop
@@ -64,7 +64,7 @@ class VlaNode(OgamNode):
         arm = ArmState(hand, 0.08, np.array(self.settings.home), np.zeros(7))
         for _ in range(_WARM_UP_QUERIES):
             began = time.monotonic()
-            self._policy.infer(Observation(image, "pick up the object", arm, *wrist))
+            decide(self._policy, Observation(image, "pick up the object", arm, *wrist))
         self._note_latency(began)
 
     def _answer(self) -> None:
@@ -74,8 +74,7 @@ class VlaNode(OgamNode):
         self._query, began = None, time.monotonic()
         image, *wrist = self._pictures()
         try:
-            decision, chunk = ask(self._policy, query, image, *wrist)
-            self._send_chunk(chunk)
+            decision = ask(self._policy, query, self._send_chunk, image, *wrist)
             stamp = nanoseconds(self._frames[topics.IMAGE][0].header.stamp)
             self._send_attention(attention_record(query, decision, image, stamp))
         except Exception as error:  # a user's model can raise anything, such as out of memory

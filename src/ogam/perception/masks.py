@@ -8,13 +8,15 @@ import numpy as np
 BACKGROUND = 0
 GRIPPER = 1
 FIRST_OBJECT = 2
+ARM = 255
 
 
 @dataclass(frozen=True)
 class Masks:
     """A uint8 label image, in which `names[i]` has the label `FIRST_OBJECT + i`.
 
-    One label per pixel means that the gripper and an object never share one. The arm is background.
+    One label per pixel means that the gripper and an object never share one. Attention on the
+    arm counts as background.
     """
 
     labels: np.ndarray

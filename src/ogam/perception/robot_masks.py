@@ -12,9 +12,8 @@ from scipy.spatial import ConvexHull
 from ogam.arm import Pose
 from ogam.errors import OgamError
 from ogam.kinematics import Kinematics
-from ogam.perception.masks import FIRST_OBJECT, GRIPPER, Masks
+from ogam.perception.masks import ARM, GRIPPER, Masks
 
-ARM = FIRST_OBJECT
 _ARM_LINK = re.compile(r".*link\d")
 _NEAREST = 0.02  # metres in front of the camera
 _OVERSAMPLING = 3  # OpenCV paints every pixel that an outline touches, which would fatten the fingers
@@ -23,7 +22,7 @@ _OVERSAMPLING = 3  # OpenCV paints every pixel that an outline touches, which wo
 class RobotMasker:
     """Draws the convex hull of each collision shape, far to near.
 
-    Everything mounted on the flange is gripper, custom fingers included. The arm is the object `arm`.
+    Everything mounted on the flange is gripper, custom fingers included.
     """
 
     def __init__(self, urdf: str, kinematics: Kinematics) -> None:
@@ -67,7 +66,7 @@ class RobotMasker:
         for _, label, pixels in sorted(seen, key=lambda part: -part[0]):
             outline = cv2.convexHull(np.rint(pixels * _OVERSAMPLING + middle).astype(np.int32))
             cv2.fillConvexPoly(labels, outline, label)
-        return Masks(labels[middle::_OVERSAMPLING, middle::_OVERSAMPLING].copy(), ("arm",), stamp)
+        return Masks(labels[middle::_OVERSAMPLING, middle::_OVERSAMPLING].copy(), (), stamp)
 
 
 def _outline(geometry: Any) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ogam.perception.masks import FIRST_OBJECT, GRIPPER, Masks
-from ogam.policy.interface import AttentionMap
+from ogam.policy.interface import NO_ATTENTION, AttentionMap, PolicyInfo
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,10 @@ class Shares:
     competitor_name: str
 
 
-def is_valid(attention: AttentionMap) -> bool:
-    """An all-zero or non-finite map is a fault, not a sample."""
+def is_valid(attention: AttentionMap | None, policy: PolicyInfo) -> bool:
+    """An all-zero or non-finite map is a fault, not a sample. So is none, from a policy that has one."""
+    if attention is None or policy.attention == NO_ATTENTION:
+        return attention is None and policy.attention == NO_ATTENTION
     weights, to_image = attention.weights, attention.to_image
     return bool(
         weights.size

@@ -1,11 +1,14 @@
 """What OGAM gives a policy and what it needs back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from ogam.arm import ArmState
+
+NO_ATTENTION = "none"
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,22 @@ class AttentionMap:
 class Decision:
     """The answer to one query.
 
-    `actions` is the whole predicted chunk, one action a row. `hidden` is (tokens, width).
+    `actions` is the whole predicted chunk, one action a row. `hidden` is (tokens, width). `attention`
+    is None only from a policy whose `info.attention` is `NO_ATTENTION`.
     """
 
     actions: np.ndarray
-    attention: AttentionMap
+    attention: AttentionMap | None
     uncertainty: float | None = None
     hidden: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Actions that can go to the arm while `finish` still works out the attention."""
+
+    actions: np.ndarray
+    finish: Callable[[], Decision]
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,7 @@ class PolicyInfo:
         attention: How the map is defined.
         executed: How many steps of each chunk are run.
         actions: The preset in `ogam.actions.PRESETS` that its actions follow.
+        wrist: Whether it needs the wrist camera.
     """
 
     name: str
@@ -63,6 +76,7 @@ class PolicyInfo:
     attention: str
     executed: int
     actions: str
+    wrist: bool = False
 
 
 class Policy(Protocol):
@@ -73,5 +87,14 @@ class Policy(Protocol):
     def reset(self, seed: int) -> None:
         """Forget the last episode and seed any sampling."""
 
-    def infer(self, observation: Observation) -> Decision:
+    def infer(self, observation: Observation) -> Decision | Pending:
         """Predict an action chunk and say where attention went."""
+
+
+def decide(
+    policy: Policy, observation: Observation, on_actions: Callable[[np.ndarray], object] = lambda _: None
+) -> Decision:
+    """One whole query. `on_actions` gets the chunk as soon as there is one."""
+    answer = policy.infer(observation)
+    on_actions(answer.actions)
+    return answer.finish() if isinstance(answer, Pending) else answer

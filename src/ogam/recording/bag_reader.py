@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.monitor.trace import Trace
+from ogam.monitor.trace import HAND, Trace
 from ogam.perception.shares import is_valid
+from ogam.policy.interface import NO_ATTENTION
 from ogam.recording.codec import decode
 from ogam.recording.labels import read_labels
 from ogam.recording.problems import Problem
@@ -109,13 +110,14 @@ def _trace(parts: _Parts) -> tuple[Trace, list[tuple[Attention, Roles]]]:
     queries = [(parts.attention[index], parts.roles[index]) for index in judged]
     episode, setup = queries[0][0].query.episode, queries[0][1].setup
 
+    columns = HAND if setup.policy.attention == NO_ATTENTION else LIVE_COLUMNS
     rows, competitors, previous, live_signals = [], [], None, LiveSignals(episode.named)
     for attention, roles in queries:
-        if not is_valid(attention.decision.attention):
+        if not is_valid(attention.decision.attention, setup.policy):
             raise OgamError(f"the attention map of query {roles.query} is not valid")
         shares, signals = live_signals(attention, roles.masks)
         others = comparison_signals(attention, previous, setup.policy.executed)
-        rows.append(np.append(signals, list(others.values())))
+        rows.append(np.append(signals[-len(columns) :], list(others.values())))
         competitors.append(shares.competitor_name)
         previous = attention.decision.actions
     times = np.array([attention.query.time for attention, _ in queries])
@@ -128,7 +130,7 @@ def _trace(parts: _Parts) -> tuple[Trace, list[tuple[Attention, Roles]]]:
         task=episode.task,
         outcome=parts.outcome.outcome if parts.outcome else "unlabelled",
         times=times,
-        columns=(*LIVE_COLUMNS, *others),
+        columns=(*columns, *others),
         values=np.array(rows),
         instruction=episode.instruction,
         named=episode.named,

@@ -8,6 +8,7 @@ from ogam.perception.shares import Shares, role_shares
 from ogam.recording.records import Attention
 
 LIVE_COLUMNS = (*ROLES, *OFFSETS, *HAND)
+_NO_SHARES = Shares(np.nan, np.nan, np.nan, np.nan, "")
 _HIDDEN_WIDTH = 256  # wider states are averaged in blocks, to keep traces small
 
 
@@ -19,10 +20,14 @@ class LiveSignals:
         self._places = np.full((3, 2), np.nan)  # the gripper, the first named object and the last
 
     def __call__(self, attention: Attention, masks: Masks) -> tuple[Shares, np.ndarray]:
-        """The shares, and all signals in the order of `LIVE_COLUMNS`."""
-        shares = role_shares(attention.decision.attention, masks, self._named)
-        roles, arm = ([shares.named, shares.competitor, shares.rest, shares.gripper], attention.query.arm)
-        return shares, np.array([*roles, *self._offsets(masks), *arm.hand.position, arm.opening])
+        """The shares, and all signals in the order of `LIVE_COLUMNS`. Without attention, only motion."""
+        look, arm = attention.decision.attention, attention.query.arm
+        motion = [*arm.hand.position, arm.opening]
+        if look is None:
+            return _NO_SHARES, np.r_[np.full(len(ROLES + OFFSETS), np.nan), motion]
+        shares = role_shares(look, masks, self._named)
+        roles = [shares.named, shares.competitor, shares.rest, shares.gripper]
+        return shares, np.array([*roles, *self._offsets(masks), *motion])
 
     def _offsets(self, masks: Masks) -> np.ndarray:
         """What is hidden stays where it was last seen. An offset to something never seen is 0."""
@@ -38,7 +43,7 @@ def comparison_signals(
 ) -> dict[str, float]:
     """What the other monitors in `ogam evaluate` use, as far as this policy has it."""
     decision = attention.decision
-    signals = {"scene_share": decision.attention.scene_share}
+    signals = {"scene_share": decision.attention.scene_share} if decision.attention else {}
     signals |= _numbered("action", decision.actions[:executed].mean(axis=0))
     if overlap := max(0, len(decision.actions) - executed):
         planned = decision.actions if previous_chunk is None else previous_chunk[executed:]

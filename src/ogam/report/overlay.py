@@ -24,7 +24,8 @@ def draw_overlay(attention: Attention, roles: Roles) -> np.ndarray:
     )
     if image is None:
         raise OgamError(f"the picture of query {roles.query} in {roles.episode} is damaged")
-    heat = per_pixel(attention.decision.attention, image.shape).astype(np.float32)
+    look = attention.decision.attention
+    heat = (per_pixel(look, image.shape) if look else np.zeros(image.shape[:2])).astype(np.float32)
     blurred = cv2.GaussianBlur(heat, (0, 0), image.shape[1] / 90)
     strength = np.sqrt(blurred / max(float(blurred.max()), 1e-12))
     colours = cv2.applyColorMap((255 * strength).astype(np.uint8), cv2.COLORMAP_INFERNO)

@@ -27,11 +27,9 @@ class Watchdog:
         if len(self._heard) > _MOST_NAMES:
             del self._heard[next(iter(self._heard))]
 
-    def begin(self, client: str, now: float) -> None:
+    def begin(self, client: str) -> None:
         """Start an episode, in which `client` is watched as well."""
         self._client, self._asked_at, self._unjudged, self._last_judged = client, None, {}, -1
-        if client:
-            self.hear(Health(client), now)
 
     def asked(self, now: float) -> None:
         self._asked_at = now
@@ -49,9 +47,9 @@ class Watchdog:
     def all_judged(self) -> bool:
         return not self._unjudged
 
-    def unready(self, now: float) -> Stop | None:
-        """Why no episode may start."""
-        return self._silent(self._nodes, now)
+    def unready(self, now: float, client: str = "") -> Stop | None:
+        """Why no episode may start, or none for this `client`, which may have died while it waited."""
+        return self._silent(filter(None, (*self._nodes, client)), now)
 
     def fault(self, now: float) -> Stop | None:
         """Why the running episode must stop."""

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ogam.arm import Pose
-from ogam.perception.masks import BACKGROUND, FIRST_OBJECT, GRIPPER, Masks
+from ogam.perception.masks import ARM, BACKGROUND, FIRST_OBJECT, GRIPPER, Masks
 
 IMAGE_SIZE = 256
-_CAMERA = "agentview"
-_GRIPPER_BODY = "gripper0_right_gripper"
+_CAMERA, _WRIST_CAMERA = "agentview", "robot0_eye_in_hand"
+_ROBOT_BODIES = {"robot0_base": ARM, "gripper0_right_gripper": GRIPPER}
 _THINNING_CELL = 0.008  # metres: about two pixels
 _THIN_ABOVE = 3500  # faces
 
@@ -40,11 +40,19 @@ class SceneCamera:
         self._picture.geomgroup[0] = self._labels.geomgroup[0] = 0  # collision shapes
         self._labels.sitegroup[:] = 0  # invisible goal regions would cover the objects
 
-    def image(self) -> np.ndarray:
+    def image(self, wrist: bool = False) -> np.ndarray:
         """An RGB picture."""
         self._renderer.disable_segmentation_rendering()
-        self._renderer.update_scene(self._data, _CAMERA, self._picture)
+        self._renderer.update_scene(self._data, _WRIST_CAMERA if wrist else _CAMERA, self._picture)
         return self._renderer.render()
+
+    def depth(self) -> np.ndarray:
+        """Metres along the optical axis."""
+        self._renderer.enable_depth_rendering()
+        self._renderer.update_scene(self._data, _CAMERA, self._labels)
+        depth = self._renderer.render()
+        self._renderer.disable_depth_rendering()
+        return depth
 
     def masks(self, stamp: int = 0) -> Masks:
         self._renderer.enable_segmentation_rendering()
@@ -65,8 +73,7 @@ class SceneCamera:
 
 
 def _geom_labels(model: Any, bodies: list[str]) -> np.ndarray:
-    starts = {body: FIRST_OBJECT + index for index, body in enumerate(bodies)}
-    starts[_GRIPPER_BODY] = GRIPPER
+    starts = {body: FIRST_OBJECT + index for index, body in enumerate(bodies)} | _ROBOT_BODIES
     labels = np.full(model.nbody, BACKGROUND, np.uint8)
     for body in range(1, model.nbody):  # parents come before their children
         labels[body] = starts.get(model.body(body).name, labels[model.body_parentid[body]])

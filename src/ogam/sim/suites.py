@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from ogam.errors import OgamError, unknown
-from ogam.language.scene import Scene, Task
+from ogam.language.scene import Scene, SceneObject, Task
+from ogam.sim.goals import goal_commands, owner
 
 _EVERYDAY_NAMES = {
     "akita_black_bowl": "bowl",
@@ -27,12 +28,15 @@ _DRAWER_REGION = re.compile(r"(.*cabinet_\d+)_(top|middle|bottom)_region")
 
 @dataclass(frozen=True)
 class Problem:
-    """One BDDL file. `bodies` maps each MuJoCo body that starts an object to the object's name."""
+    """One BDDL file. `bodies` maps each MuJoCo body that starts an object to the object's name,
+    and `terms` each object's name to BDDL's.
+    """
 
     task: Task
     path: Path
     parsed: dict[str, Any]
     bodies: dict[str, str]
+    terms: dict[str, str]
 
     @property
     def goal(self) -> list[list[str]]:
@@ -84,7 +88,10 @@ def load_problems(suite: str) -> dict[str, Problem]:
 
 
 def load_scene(suite: str) -> Scene:
-    return Scene(suite, tuple(problem.task for problem in load_problems(suite).values()))
+    problems = load_problems(suite).values()
+    names = dict.fromkeys(name for problem in problems for name in problem.terms)
+    objects = tuple(SceneObject(name, part_of="cabinet" * name.endswith(" drawer")) for name in names)
+    return Scene(suite, tuple(problem.task for problem in problems), objects)
 
 
 def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Problem:
@@ -96,15 +103,12 @@ def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Proble
             names[term] = bodies[f"{drawer[1]}_cabinet_{drawer[2]}"] = f"{drawer[2]} drawer"
 
     instruction = path.stem.replace("_", " ")
-    named = []
-    for _, *terms in parsed["goal_state"]:
-        for term in terms:
-            owner = term if term in names else parsed["regions"].get(term, {}).get("target")
-            if owner in names:
-                named.append(names[owner])
+    named = [owner(term, parsed, names) for _, *terms in parsed["goal_state"] for term in terms]
     # A goal region on the table, such as the front of the stove, hides the object that defines it.
     named += [name for name in names.values() if f" {name} " in f" {instruction} "]
-    return Problem(Task(instruction, tuple(dict.fromkeys(named))), path, parsed, bodies)
+    commands = goal_commands(instruction, parsed, names)
+    task = Task(instruction, tuple(dict.fromkeys(filter(None, named))), commands)
+    return Problem(task, path, parsed, bodies, {name: term for term, name in names.items()})
 
 
 def _object_names(parsed: dict[str, Any]) -> dict[str, str]:

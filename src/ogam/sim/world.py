@@ -1,5 +1,6 @@
 """LIBERO's physics behind the arm's commands."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from ogam.actions import LIBERO
 from ogam.arm import ArmState, Command, Pose
 from ogam.errors import OgamError, unknown
+from ogam.language.commands import TaskCommand, lasting
 from ogam.safety.lockstep import SimState
 from ogam.settings import Settings
-from ogam.sim import layouts
+from ogam.sim import goals, layouts
 from ogam.sim.suites import Problem, import_libero, load_problems, load_scene
 
 import_libero()  # chooses the headless GL back end, which MuJoCo reads on import
@@ -18,9 +20,12 @@ import mujoco  # noqa: E402
 
 from ogam.sim.camera import SceneCamera  # noqa: E402
 
+Placement = tuple[str, float, float, float]  # an object, x, y and yaw
 LAYOUTS = ("stock", "random", "moved")
 _SERVO_RATE = 30.0  # rad/s, critically damped
 _SETTLING_STEPS = 10
+_BACK = 0.04  # metres from where an object began
+_FRONT, _FRONT_WIDTH = (0.05, 0.25), 0.1  # metres towards the camera, and across
 _IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
 
 
@@ -39,15 +44,24 @@ class World:
         self.stamp = 0  # nanoseconds; it runs on through resets, as a clock must
         self._fast = fast
         self.problem = next(iter(load_problems(suite).values()))
+        self.task = self.problem.task
         self._build(self.problem)
 
-    def reset(self, task: str, seed: int, layout: str = "stock") -> None:
-        """Start `task` with everything at rest. `stock` is the benchmark's start state `seed`."""
+    def reset(
+        self, task: str, seed: int, layout: str = "stock", placements: Sequence[Placement] = ()
+    ) -> None:
+        """Start `task` with everything at rest. `stock` is the benchmark's start state `seed`.
+
+        A task that the suite lacks starts as the first of its problems that has the objects.
+        """
         if layout not in LAYOUTS:
             raise unknown("layout", layout, LAYOUTS)
         if layout != "stock" and self.scene.name != "libero_goal":
             raise OgamError(f"layout {layout!r} exists only for libero_goal; use 'stock'")
-        problem = load_problems(self.scene.name)[self.scene.task(task).instruction]
+        self.task, problems = self.scene.task(task), load_problems(self.scene.name)
+        fitting = (problem for problem in problems.values() if set(self.task.named) <= set(problem.terms))
+        if (problem := problems.get(self.task.instruction) or next(fitting, None)) is None:
+            raise OgamError(f"no scene of {self.scene.name} has {', '.join(self.task.named)} together")
         states = problem.stock_states()
         if not problem.shares_scene_with(self.problem):
             self.close()
@@ -62,13 +76,16 @@ class World:
         np.random.set_state(callers_state)
         self._env.robots[0].gripper.current_action = np.zeros(1)  # a soft reset keeps it
         self._env.sim.set_state_from_flattened(states[seed % len(states)])
-        rng = np.random.default_rng([seed, *problem.task.instruction.encode()])
+        rng = np.random.default_rng([seed, *self.task.instruction.encode()])
         if layout == "random":
             self._arrange(layouts.random_layout(rng))
         elif layout == "moved":
-            self._arrange(layouts.moved_layout(rng, problem.task.named))
+            self._arrange(layouts.moved_layout(rng, self.task.named))
+        for name, x, y, yaw in placements:
+            self.place(name, np.array([x, y]), yaw)
         for _ in range(_SETTLING_STEPS):
             self.act(_IDLE)
+        self._starts = {name: self.position(name) for name in self._bodies}
         self.stamp += 1_000_000_000
 
     def step(self, command: Command) -> None:
@@ -92,7 +109,36 @@ class World:
 
     def succeeded(self) -> bool:
         """Whether the task's goal predicate holds now."""
-        return bool(self._env._check_success())
+        if self.task == self.problem.task:
+            return bool(self._env._check_success())
+        return all(map(self.holds, lasting(self.task.commands)))
+
+    def holds(self, command: TaskCommand) -> bool:
+        """Whether a command's effect is in place, by LIBERO's own predicates where it has one."""
+        if command.action == "put_back":
+            return bool(np.linalg.norm(self.position(command.object) - self._starts[command.object]) < _BACK)
+        predicate = goals.predicate(command, self.problem.terms, self._env.object_states_dict)
+        if predicate is None:
+            ahead, aside, _ = self.position(command.object) - self.position(command.target)
+            return bool(_FRONT[0] < ahead < _FRONT[1] and abs(aside) < _FRONT_WIDTH / 2)
+        try:
+            return bool(self._env._eval_predicate(predicate))
+        except (AttributeError, IndexError):  # LIBERO's answers to opening a plate
+            return False
+
+    def place(self, name: str, position: np.ndarray, yaw: float = 0.0) -> None:
+        """Put an object at an (x, y) or (x, y, z), and turn it by `yaw` from how it stands."""
+        body = self.model.body(self._bodies[name])
+        if body.jntnum[0]:
+            values = self.data.joint(body.jntadr[0]).qpos
+            place, quaternion = values[:3], values[3:]
+        else:
+            place, quaternion = body.pos, body.quat
+        place[: len(position)] = position
+        if yaw:
+            mujoco.mju_mulQuat(
+                quaternion, np.array([np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)]), quaternion.copy()
+            )
 
     def arm(self) -> ArmState:
         robot = self._env.robots[0]
@@ -127,11 +173,7 @@ class World:
 
     def _arrange(self, layout: layouts.Layout) -> None:
         for name, place in layout.items():
-            body = self.model.body(self._bodies[name])
-            if body.jntnum[0]:
-                self.data.joint(body.jntadr[0]).qpos[:2] = place
-            else:
-                body.pos[:2] = place
+            self.place(name, place)
 
     def _hand(self) -> Pose:
         scalar_first = self.data.body("robot0_right_hand").xquat

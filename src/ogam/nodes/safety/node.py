@@ -151,7 +151,8 @@ class SafetyNode(OgamNode):
 
     async def _start(self, request: Any, response: Any) -> Any:
         def obstacle() -> str:
-            if fault := self.undiscovered() or self.fault():
+            now = time.monotonic()
+            if fault := self.undiscovered() or self.fault() or self.watchdog.unready(now, request.client):
                 return fault.detail
             if self.resetting or self.controller.is_stopping:
                 return "the arm is not confirmed at rest"
@@ -162,7 +163,7 @@ class SafetyNode(OgamNode):
             if (reason := obstacle()) and not self.controller.state.stop:
                 raise OgamError(f"not ready: {reason}")
             self.controller.start(from_message(Episode, request.episode), request.home)
-            self.watchdog.begin(request.client, time.monotonic())
+            self.watchdog.begin(request.client)
             self.advance()
         except OgamError as error:
             response.refusal = str(error)
