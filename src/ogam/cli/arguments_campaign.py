@@ -1,7 +1,52 @@
-"""Arguments."""
+"""The arguments of `ogam suite` and `ogam campaign`."""
 
+import argparse
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+SUITE_KINDS = ("pairwise", "paraphrase", "conflict")
 
 
 def add_commands(command: Any) -> None:
-    pass
+    add = command("suite", "suite:suite", "write test cases for a scene, as a CSV file to review")
+    add("kind", type=str.lower, choices=SUITE_KINDS)
+    add("--scene", default="libero_goal", help="a LIBERO suite, a BDDL file or a scene file (%(default)s)")
+    add("--output", type=Path, metavar="SUITE", help="a new file; without it, the suite is printed")
+    add("--positions", action="store_true", help="pairwise: the object's position is a further factor")
+    add("--orientations", action="store_true", help="pairwise: so is its orientation")
+    add("--from", dest="source", type=Path, metavar="CSV", help="paraphrase: read LIBERO-Para's file")
+    add("--sample", type=_whole(1, 10**6), metavar="N", help="keep N cases, spread evenly over the groups")
+    add("--seed", type=_whole(0, 10**9), default=0, help="for the sample and the choice of conflicts")
+
+    add = command("campaign", "campaign:campaign", "run a suite in LIBERO, or resume it, and write a report")
+    add("suite", type=Path, metavar="SUITE", help="from `ogam suite`")
+    add("--output", type=Path, metavar="DIR", help="results, bags and report (the suite's name + -campaign)")
+    add("--policy", help="as the parameter `policy` (mini)")
+    add("--checkpoint", help="its weights")
+    add("--profile", help="for the monitor; the bundled policy has its own")
+    add("--no-gate", action="store_true", help="give every request to the policy")
+    add("--no-monitor", action="store_true", help="stop nothing early, as calibration needs")
+    add("--config", help="a config file")
+    add("--set", action="append", default=[], metavar="name:=value", help="see docs/parameters.md")
+    add("--seeds", type=_whole(1, 10**6), default=1, metavar="N", help="start states for each case (1)")
+    add("--first-seed", type=_whole(0, 10**9), default=0, metavar="SEED", help="the first of them (0)")
+    add("--compare", type=Path, metavar="DIR", help="test against another campaign of this suite")
+    add("--workers", type=_whole(1, 4096), metavar="N", help="trials at a time (one for each core)")
+    add("--ray", metavar="ADDRESS", help="run on Ray: HOST:PORT, `auto`, or `local` to start one here")
+    add("--gpus", type=_share, default=0.0, help="on Ray: GPUs for each worker, such as 1 or 0.5 (0)")
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def _share(text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and (0.01 <= float(text) < 1 or float(text) in range(65))):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of GPUs, or a share of one")
+    return float(text)

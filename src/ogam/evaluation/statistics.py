@@ -8,6 +8,7 @@ import numpy as np
 
 _Z = 1.959964
 _RESAMPLES = 1000
+_EXACT_FLIPS, _SAMPLED_FLIPS = 20, 100_000
 
 
 class Estimate(NamedTuple):
@@ -34,3 +35,27 @@ def bootstrap(statistic: Callable[[np.ndarray], float], episodes: np.ndarray) ->
     values = [statistic(episodes[rng.integers(len(episodes), size=len(episodes))]) for _ in range(_RESAMPLES)]
     low, high = np.percentile(values, [2.5, 97.5])
     return Estimate(float(statistic(episodes)), float(low), float(high))
+
+
+def auc(samples: np.ndarray) -> float:
+    """For rows of (score, 0 or 1): how often a 1 scores above a 0, ties counting half."""
+    positive, negative = (np.sort(samples[samples[:, 1] == kind, 0]) for kind in (1, 0))
+    if not (len(positive) and len(negative)):
+        return 0.5  # a resample can lack one kind
+    below = np.searchsorted(negative, positive, "left") + np.searchsorted(negative, positive, "right")
+    return float(below.mean() / 2 / len(negative))
+
+
+def sign_flip(differences: np.ndarray) -> float:
+    """The two-sided p of paired differences whose signs are chance. Exact for up to 20 that are not 0."""
+    differences = differences[differences != 0]
+    sampled = len(differences) > _EXACT_FLIPS
+    rng = np.random.default_rng(0)
+    sums = np.zeros(_SAMPLED_FLIPS if sampled else 1)
+    for difference in differences:
+        if sampled:
+            sums += difference * rng.choice([-1, 1], len(sums))
+        else:
+            sums = np.r_[sums + difference, sums - difference]
+    extreme = np.count_nonzero(np.abs(sums) >= abs(differences.sum()) - 1e-9)
+    return float((extreme + sampled) / (len(sums) + sampled))  # the observed signs count as a sample

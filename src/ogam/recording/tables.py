@@ -1,9 +1,10 @@
-"""Episode tables: one CSV row per policy query."""
+"""CSV as people save it, and episode tables: one row per policy query."""
 
 import csv
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,10 @@ _MOST_SIGNALS = 256
 
 
 class NotATable(OgamError):
-    """A file with no episode table's header."""
+    """A file without the header that was looked for."""
+
+
+Lines = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 
 
 @dataclass
@@ -36,16 +40,28 @@ class _Rows:
     damage: str = ""
 
 
-def read_table(path: Path) -> Iterator[Trace | Problem]:
+@contextmanager
+def open_csv(path: Path, required: Sequence[str]) -> Iterator[tuple[list[str], Lines]]:
+    """The column names in lower case, and the rows that hold something. Errors get the file's name."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            signals, episodes = _read_rows(_lines(file))
+            lines = _lines(file)
+            header, separator, skipped = _find_header(lines, required)
+            if repeated := next((name for name in header if name and header.count(name) > 1), None):
+                raise OgamError(f"the column {repeated} appears twice")
+            _require(required, header)
+            yield header, _filled_rows(lines, header, separator, skipped)
     except UnicodeDecodeError:
         raise OgamError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
     except (OSError, csv.Error) as error:
         raise OgamError(f"cannot read {path}: {error}") from error
     except OgamError as error:
         raise type(error)(f"{path}: {error}") from None
+
+
+def read_table(path: Path) -> Iterator[Trace | Problem]:
+    with open_csv(path, _REQUIRED) as (header, lines):
+        signals, episodes = _read_rows(header, lines)
     for episode in list(episodes):
         try:
             yield from _traces(episode, episodes.pop(episode), signals)
@@ -60,26 +76,36 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _find_header(lines: Iterator[str]) -> tuple[list[str], str, int]:
+def _find_header(lines: Iterator[str], required: Sequence[str]) -> tuple[list[str], str, int]:
     for number, line in enumerate(islice(lines, _HEADER_WITHIN), start=1):
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             header = _names(cells)
-            if sum(name in header for name in _REQUIRED) >= 2:
+            if sum(name in header for name in required) >= 2:
                 return header, separator, number
-    raise NotATable(f"no header with the columns {', '.join(_REQUIRED)}")
+    raise NotATable(f"no header with the columns {', '.join(required)}")
 
 
 def _names(cells: list[str]) -> list[str]:
     return ["_".join(cell.replace("-", " ").lower().split()) for cell in cells]
 
 
-def _signal_columns(header: list[str]) -> tuple[str, ...]:
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
-        raise OgamError(f"the column {repeated} appears twice")
-    roles = ROLES if any(role in header for role in ROLES) else ()
-    if missing := [name for name in (*_REQUIRED, *roles) if name not in header]:
+def _require(names: Sequence[str], header: list[str]) -> None:
+    if missing := [name for name in names if name not in header]:
         raise OgamError(f"missing the column {', '.join(missing)}")
+
+
+def _filled_rows(lines: Iterator[str], header: list[str], separator: str, skipped: int) -> Lines:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        # Files joined end to end repeat the header.
+        if any(map(str.strip, cells)) and not (_names(cells[:1]) == header[:1] and _names(cells) == header):
+            yield skipped + reader.line_num, cells
+
+
+def _signal_columns(header: list[str]) -> tuple[str, ...]:
+    roles = ROLES if any(role in header for role in ROLES) else ()
+    _require(roles, header)
     signals = (*roles, *sorted(name for name in header if name.startswith(MOTION_PREFIX)))
     if not 0 < len(signals) <= _MOST_SIGNALS:
         raise OgamError(
@@ -88,21 +114,14 @@ def _signal_columns(header: list[str]) -> tuple[str, ...]:
     return signals
 
 
-def _read_rows(lines: Iterator[str]) -> tuple[tuple[str, ...], dict[str, _Rows]]:
-    header, separator, skipped = _find_header(lines)
+def _read_rows(header: list[str], lines: Lines) -> tuple[tuple[str, ...], dict[str, _Rows]]:
     signals = _signal_columns(header)
     numeric = [header.index(name) for name in ("time", *signals)]
     textual = [header.index(name if name in header else "instruction") for name in _TEXTS]
     key, width = header.index("episode"), max(*numeric, *textual, header.index("episode")) + 1
     episodes: dict[str, _Rows] = {}
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for cells in reader:
+    for line, cells in lines:
         episode = cells[key].strip() if len(cells) > key else ""
-        if not episode and not "".join(cells).strip():
-            continue
-        if episode.lower() == "episode" and _names(cells) == header:  # files joined end to end
-            continue
-        line = skipped + reader.line_num
         if not episode:
             raise OgamError(f"line {line} names no episode")
         rows = episodes.get(episode) or episodes.setdefault(episode, _Rows())

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
-import jinja2
 import numpy as np
 
 from ogam.errors import OgamError
 from ogam.evaluation.comparison import Judged, Row
 from ogam.evaluation.metrics import Metrics
-from ogam.files import write_atomically
 from ogam.monitor.streaming import replay
 from ogam.monitor.trace import MOTION_PREFIX, ROLES, Trace
 from ogam.recording.bag_reader import Recorded
@@ -20,6 +18,7 @@ from ogam.recording.problems import Problem
 from ogam.report import table
 from ogam.report.charts import SERIES_COLOURS, Chart, readout_chart
 from ogam.report.overlay import ROLE_COLOURS, draw_overlay
+from ogam.report.templates import save_html
 
 MOST_EPISODES = 1000  # at about 40 kB each
 _ALPHAS = (0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2)
@@ -60,10 +59,10 @@ def save_page(
         if isinstance(recorded, Recorded) and recorded.queries and recorded.trace.id in episodes:
             episode = episodes[recorded.trace.id]
             episode.frames = _frames(recorded, episode.stop)
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["rgb"] = lambda colour: "#{:02x}{:02x}{:02x}".format(*colour)
-    environment.filters["points"] = lambda points: " ".join(f"{x:.0f},{y:.1f}" for x, y in points.tolist())
-    page = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
+    save_html(
+        path,
+        "page.html",
+        title="OGAM evaluation",
         method=method,
         headings=table.HEADINGS,
         rows={name: r if isinstance(r, str) else table.cells(r) for name, r in results.items()},
@@ -75,7 +74,6 @@ def save_page(
         problems=problems,
         role_colours=ROLE_COLOURS,
     )
-    write_atomically(path, page.encode())
 
 
 def _stop(item: Judged) -> float | None:

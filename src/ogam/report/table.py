@@ -22,5 +22,11 @@ def as_text(results: dict[str, Metrics | str]) -> str:
         [name, f"unavailable: {result}"] if isinstance(result, str) else [name, *cells(result)]
         for name, result in results.items()
     ]
-    widths = [max(len(row[i]) for row in rows if i == 0 or len(row) > 2) for i in range(len(HEADINGS))]
+    return aligned(rows)
+
+
+def aligned(rows: list[list[str]]) -> str:
+    """Columns under the first row. A shorter row's last cell may run across them."""
+    count = len(rows[0])
+    widths = [max(len(row[i]) for row in rows if i == 0 or len(row) == count) for i in range(count)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
