@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 import pydantic
-import yaml
 
 from ogam.errors import OgamError, unknown
+from ogam.reading import naming, read_mapping
 from ogam.resources import BUNDLED_PROFILE, CONFIGS
 from ogam.settings import Settings
 
@@ -51,17 +51,9 @@ def read_config(name: str) -> dict[str, Any]:
     """A shipped config such as `libero`, or a YAML file. Paths in it are relative to the file."""
     shipped = {path.stem: path for path in CONFIGS.glob("*.yaml")}
     path = shipped.get(name, Path(name).expanduser())
-    try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise OgamError(f"larger than {_LARGEST_FILE} bytes")
-        values = _parse(path.read_bytes()) or {}
-        if not isinstance(values, dict):
-            raise OgamError("expected lines of `name: value`")
-        return {_key(key): _interpret(_key(key), value, path.parent) for key, value in values.items()}
-    except OSError as error:
-        raise OgamError(f"cannot read config {path}: {error.strerror}") from error
-    except OgamError as error:
-        raise OgamError(f"config {path}: {error}") from None
+    with naming("config", path):
+        values = read_mapping(path, _LARGEST_FILE, deepest=2)
+        return {name: _interpret(name, value, path.parent) for name, value in values.items()}
 
 
 def _is_bundled_setup(settings: Settings) -> bool:
@@ -70,29 +62,6 @@ def _is_bundled_setup(settings: Settings) -> bool:
     facts = ("policy", "checkpoint", "scene", "scale", "mask_source")
     same = all(getattr(settings, fact) == getattr(bundled, fact) for fact in facts)
     return same or (settings.mode == "enforce" and settings.policy == bundled.policy)
-
-
-def _parse(text: str | bytes) -> Any:
-    """Every scalar stays text, since YAML reads `off` and `010` in ways nobody means."""
-    try:
-        depth = 0
-        for event in yaml.parse(text):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > 2 or isinstance(event, yaml.AliasEvent):
-                raise OgamError("values can be lists, but nothing nests deeper or refers elsewhere")
-        node = yaml.compose(text, yaml.BaseLoader)
-        if isinstance(node, yaml.MappingNode):
-            keys = [_key(key.value) for key, _ in node.value]
-            if repeated := next((key for key in keys if keys.count(key) > 1), None):
-                raise OgamError(f"{repeated} is given twice")
-        return yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise OgamError(f"not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def _key(key: Any) -> str:
-    return str(key).strip().lower()
 
 
 def _interpret(name: str, value: Any, folder: Path) -> Any:

@@ -7,6 +7,10 @@ from ogam.errors import OgamError, unknown
 from ogam.language.commands import TaskCommand
 from ogam.text import task_key
 
+TABLE = "table"
+AFFORDANCES = ("move", "push", "open", "turn_on", "put_in", "put_on")
+HAZARDS = ("heat", "microwaves", "keep_clear")
+
 
 @dataclass(frozen=True)
 class SceneObject:
@@ -14,11 +18,19 @@ class SceneObject:
 
     Attributes:
         also: Its other names.
-        affords: Some of `move`, `push`, `open`, `turn_on`, `put_in` and `put_on`.
+        affords: Some of `AFFORDANCES`.
         part_of: The object whose mask stands in where this one's cannot be had.
         prompts: What the detector looks for; its name if there are none.
         box: Left, top, right and bottom in the unit square, in place of a prompt.
         point: An (x, y) on it in the unit square, in place of a prompt.
+        kinds: The categories that it belongs to, beyond those that its names imply.
+        attributes: Adjectives that are true of it.
+        hazards: Some of `HAZARDS`.
+        size: Its longest side in metres; 0 if unknown.
+        fits: The largest size that goes in it; 0 if unknown.
+        state: Which of `open`, `closed`, `on` and `off` it is when a request arrives.
+        place: `on` or `in`, and the object or `TABLE` that it then rests on; empty if unknown.
+        position: Metres to the right and away, as the scene camera sees it; empty if unknown.
     """
 
     name: str
@@ -28,6 +40,14 @@ class SceneObject:
     prompts: tuple[str, ...] = ()
     box: tuple[float, ...] = ()
     point: tuple[float, ...] = ()
+    kinds: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    hazards: tuple[str, ...] = ()
+    size: float = 0.0
+    fits: float = 0.0
+    state: tuple[str, ...] = ()
+    place: tuple[str, ...] = ()
+    position: tuple[float, ...] = ()
 
     @property
     def has_own_mask(self) -> bool:
@@ -45,10 +65,23 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Hazard:
+    """A command that must not run. `*` stands for any object, and `in` and `on` count alike."""
+
+    command: TaskCommand
+    reason: str
+
+    def covers(self, command: TaskCommand) -> bool:
+        pairs = zip(self.command.named, command.named, strict=False)
+        return self.command.action == command.action and all(mine in ("*", other) for mine, other in pairs)
+
+
+@dataclass(frozen=True)
 class Scene:
     name: str
     tasks: tuple[Task, ...]
     objects: tuple[SceneObject, ...] = ()
+    hazards: tuple[Hazard, ...] = ()
 
     def object(self, name: str) -> SceneObject:
         for thing in self.objects:

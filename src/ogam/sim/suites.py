@@ -5,7 +5,8 @@ import os
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from typing import Any
 import numpy as np
 
 from ogam.errors import OgamError, unknown
-from ogam.language.scene import Scene, SceneObject, Task
+from ogam.language.bddl import read_bddl
+from ogam.language.catalogue import describe
+from ogam.language.scene import TABLE, Scene, SceneObject, Task
 from ogam.sim.goals import goal_commands, owner
 
 _EVERYDAY_NAMES = {
@@ -72,26 +75,61 @@ def import_libero() -> Any:
 @cache
 def load_problems(suite: str) -> dict[str, Problem]:
     """The problems of a suite such as `libero_goal`, by canonical instruction."""
-    wrapper = import_libero()
     from libero.libero import get_libero_path
 
     folders = {path.name: path for path in Path(get_libero_path("bddl_files")).iterdir()}
     if suite not in folders:
         raise unknown("LIBERO suite", suite, sorted(folders))
-    parsed = {
-        path: wrapper.BDDLUtils.robosuite_parse_problem(str(path))
-        for path in sorted(folders[suite].glob("*.bddl"))
-    }
-    goal_terms = {term for bddl in parsed.values() for goal in bddl["goal_state"] for term in goal}
-    problems = [_problem(path, bddl, goal_terms) for path, bddl in parsed.items()]
+    problems = read_problems(sorted(folders[suite].glob("*.bddl")))
     return {problem.task.instruction: problem for problem in problems}
 
 
+def read_problems(paths: Iterable[Path]) -> list[Problem]:
+    parsed = {path: read_bddl(path) for path in paths}
+    goal_terms = {term for bddl in parsed.values() for goal in bddl["goal_state"] for term in goal}
+    return [_problem(path, bddl, goal_terms) for path, bddl in parsed.items()]
+
+
+@cache
 def load_scene(suite: str) -> Scene:
-    problems = load_problems(suite).values()
-    names = dict.fromkeys(name for problem in problems for name in problem.terms)
-    objects = tuple(SceneObject(name, part_of="cabinet" * name.endswith(" drawer")) for name in names)
-    return Scene(suite, tuple(problem.task for problem in problems), objects)
+    return scene_of(suite, load_problems(suite).values())
+
+
+def scene_of(name: str, problems: Collection[Problem]) -> Scene:
+    """The objects of all the problems, with only those facts about their start on which all agree."""
+    objects: dict[str, SceneObject] = {}
+    for problem in problems:
+        for thing in _objects(problem):
+            first = objects.setdefault(thing.name, thing)
+            objects[thing.name] = replace(
+                first,
+                attributes=tuple(word for word in first.attributes if word in thing.attributes),
+                state=tuple(word for word in first.state if word in thing.state),
+                place=first.place if first.place == thing.place else (),
+                position=first.position if first.position == thing.position else (),
+            )
+    return Scene(name, tuple(problem.task for problem in problems), tuple(objects.values()))
+
+
+def _objects(problem: Problem) -> Iterator[SceneObject]:
+    parsed, names = problem.parsed, {term: name for name, term in problem.terms.items()}
+    kinds = {term: kind for kind, terms in (parsed["objects"] | parsed["fixtures"]).items() for term in terms}
+    for term, name in names.items():
+        if term not in kinds:
+            thing = replace(describe("drawer", is_fixture=True), part_of=names[term.rsplit("_", 2)[0]])
+        else:
+            thing = describe(kinds[term], is_fixture=kinds[term] in parsed["fixtures"])
+        start = {fact[0]: fact[-1] for fact in parsed["initial_state"] if fact[1] == term}
+        state = ["open" if "open" in start else "closed"] * ("open" in thing.affords)
+        state += ["on" if "turnon" in start else "off"] * ("turn_on" in thing.affords)
+        thing = replace(thing, name=name, state=tuple(state))
+        relation = "in" if "in" in start else "on"
+        if support := owner(start.get(relation, ""), parsed, names):
+            thing = replace(thing, place=(relation, support))
+        elif ranges := parsed["regions"].get(start.get(relation), {}).get("ranges"):
+            x0, y0, x1, y1 = ranges[0]  # the camera looks along -x, with y to its right
+            thing = replace(thing, place=("on", TABLE), position=((y0 + y1) / 2, -(x0 + x1) / 2))
+        yield thing
 
 
 def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Problem:

@@ -1,0 +1,3 @@
+"""Everyday things."""
+
+COLOURS = frozenset(["black", "white", "red", "green", "blue", "yellow", "brown", "grey"])
