@@ -32,7 +32,7 @@ def prepare(settings: Settings, tasks: Iterable[str]) -> dict[str, Any]:
     rollouts = _rollouts(settings)
     for task in tasks:
         rollouts.world.scene.task(task)
-    facts = {"weights digest": f"{rollouts.policy.info.name} {rollouts.policy.info.digest}"}
+    facts = {"checkpoint digest": f"{rollouts.policy.info.name} {rollouts.policy.info.digest}"}
     if settings.mode == "enforce" and settings.profile:
         facts["profile digest"] = hashlib.sha256(settings.profile.read_bytes()).hexdigest()
     return facts
@@ -65,10 +65,10 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
     from ogam.sim.rollout import Request
 
     task = rollouts.world.scene.task(case.task)
-    placements = _placements(rollouts.world, case, trial.seed)
+    moved = placements(rollouts.world, case, trial.seed)
     # The gate has to find the task for itself.
     meant = "" if gate else task.instruction
-    request = Request(case.instruction, meant, trial.seed, "stock" * len(placements), not gate, placements)
+    request = Request(case.instruction, meant, trial.seed, "stock" if moved else "", not gate, moved)
     behaviour = Behaviour(task)
     try:
         outcome = rollouts.run(request, records.append, behaviour.watch)
@@ -100,7 +100,7 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
     }
 
 
-def _placements(world: "World", case: Case, seed: int) -> tuple["Placement", ...]:
+def placements(world: "World", case: Case, seed: int) -> tuple["Placement", ...]:
     if not (case.position or case.orientation):
         return ()
     world.reset(case.task, seed, "stock")

@@ -59,10 +59,9 @@ def _mean_warping_cost(costs: np.ndarray) -> float:
     total[0, 0] = 0.0
     for i in range(rows):
         for j in range(columns):
-            cost, steps = min(
-                (total[i, j], length[i, j]),
-                (total[i, j + 1], length[i, j + 1]),
-                (total[i + 1, j], length[i + 1, j]),
-            )
-            total[i + 1, j + 1], length[i + 1, j + 1] = cost + costs[i, j], steps + 1
+            best = total[i, j], length[i, j]
+            for other in ((total[i, j + 1], length[i, j + 1]), (total[i + 1, j], length[i + 1, j])):
+                if other < best:
+                    best = other
+            total[i + 1, j + 1], length[i + 1, j + 1] = best[0] + costs[i, j], best[1] + 1
     return float(total[-1, -1] / length[-1, -1])
