@@ -1,7 +1,6 @@
 """Putting a query to the policy."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,7 +16,7 @@ _JPEG_QUALITY = 90
 
 
 def configured_policy(settings: Settings) -> Policy:
-    policy = load_policy(settings.policy, Path(settings.checkpoint) if settings.checkpoint else None)
+    policy = load_policy(settings)
     if policy.info.actions != settings.actions:
         raise OgamError(
             f"policy {policy.info.name!r} gives {policy.info.actions!r} actions,"

@@ -1,1 +1,1 @@
-"""The policy interface, attention capture and the bundled policy."""
+"""The policy interface, attention capture, the adapters, and the policy server and its client."""

@@ -7,8 +7,13 @@ from typing import Protocol
 import numpy as np
 
 from ogam.arm import ArmState
+from ogam.errors import OgamError
 
 NO_ATTENTION = "none"
+
+
+class PolicyLost(OgamError):
+    """A policy's server is gone, late or failing."""
 
 
 @dataclass(frozen=True)

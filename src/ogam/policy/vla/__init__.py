@@ -1,0 +1,1 @@
+"""Adapters for the large VLAs. Only `catalogue` can be imported without their libraries."""
