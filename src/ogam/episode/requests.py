@@ -1,38 +1,87 @@
 """From a request to an episode, and from its ending to an outcome."""
 
+import logging
+
 from ogam.errors import OgamError
+from ogam.language import guesses
+from ogam.language.chat import Chat
+from ogam.language.gate import LONGEST_REQUEST, Gate
+from ogam.language.reliability import Reliability
 from ogam.language.scene import Scene, Task
+from ogam.language.verdict import Refusal, Step
 from ogam.monitor.profile import Profile
 from ogam.recording.bag_writer import unique_name
 from ogam.recording.records import Outcome
 from ogam.safety.messages import Cause, Ending, Episode
 from ogam.settings import Settings
 
-_LONGEST_REQUEST = 2000  # characters
 _HOMING_BUDGET = 60.0  # seconds
 
 
 class Reception:
-    """Turns requests into episodes."""
+    """Turns requests into episodes. Whatever is slow to load is loaded here, not at the first request."""
 
     def __init__(self, settings: Settings, scene: Scene | None, profile: Profile | None) -> None:
         self._settings, self._scene, self._profile = settings, scene, profile
+        llm = Chat(settings.llm_url, settings.llm_model, settings.llm_timeout) if settings.llm_url else None
+        self._gate = Gate(scene, llm) if scene else None
+        self._reliability = Reliability(settings.campaign) if settings.campaign else None
+        if scene and (problem := guesses.prepare()):
+            logging.getLogger(__name__).warning("%s; requests with unknown words will be refused", problem)
         self.warning = ""  # about the last request
 
     def admit(self, instruction: str, task: str = "", seed: int = 0, unchecked: bool = False) -> Episode:
-        """Raises OgamError if the arm must not move for this request."""
-        settings, scene, profile = self._settings, self._scene, self._profile
-        if not instruction.strip():
-            raise OgamError("the instruction is empty")
-        if max(len(instruction), len(task)) > _LONGEST_REQUEST:
-            raise OgamError(f"the request is longer than {_LONGEST_REQUEST} characters")
-        known = scene.resolve(instruction, task) if scene else Task(task or instruction, ())
-        if settings.mode == "enforce" and not (profile and profile.find(known.instruction, known.named)):
+        """Raises OgamError if the arm must not move for this request, and Refusal if the gate says so.
+
+        `unchecked` skips the gate and the need for a reference. It is for simulated campaigns.
+        """
+        if not unchecked:
+            return self.begin(self._check(instruction, task)[0], seed)
+        self._validate(instruction, task)
+        known = self._scene.resolve(instruction, task) if self._scene else Task(task or instruction, ())
+        return self._episode(instruction, known, seed)
+
+    def plan(self, instruction: str, task: str = "") -> tuple[Step, ...]:
+        """The request's subgoals. It refuses as `admit` does, but needs no reference."""
+        return self._check(instruction, task)[1]
+
+    def begin(self, step: Step, seed: int = 0) -> Episode:
+        """The episode for a step of `plan`, which has judged it in the state that earlier steps leave."""
+        settings, profile, task = self._settings, self._profile, step.task
+        episode = self._episode(task.instruction if settings.rewrite else step.words, task, seed)
+        if settings.mode == "enforce" and not (profile and profile.find(episode.task, episode.named)):
             raise OgamError(
-                f"the profile has no reference for {known.instruction!r};"
+                f"the profile has no reference for {task.instruction!r};"
                 " record it with mode:=observe and calibrate again"
             )
-        return Episode(unique_name(), instruction, known.instruction, known.named, settings.budget, seed)
+        return episode
+
+    def _check(self, instruction: str, task: str) -> tuple[Step, tuple[Step, ...]]:
+        """The whole request as one step, and its subgoals."""
+        self._validate(instruction, task)
+        if self._scene and self._gate:
+            verdict = self._gate.check(instruction, self._scene.task(task) if task else None)
+            if verdict.task is None:
+                raise Refusal(verdict)
+            whole, steps = Step(instruction, verdict.task), verdict.steps
+        else:
+            whole = Step(instruction, Task(task or instruction, ()))
+            steps = (whole,)
+        self.warning = self._reliability.warning((whole, *steps)) if self._reliability else ""
+        return whole, steps
+
+    def _validate(self, instruction: str, task: str) -> None:
+        self.warning = ""
+        if not instruction.strip():
+            raise OgamError("the instruction is empty")
+        if max(len(instruction), len(task)) > LONGEST_REQUEST:
+            raise OgamError(f"the request is longer than {LONGEST_REQUEST} characters")
+
+    def _episode(self, words: str, task: Task, seed: int) -> Episode:
+        named = task.named
+        if self._scene and self._settings.object_masks == "sam2":
+            named = self._scene.segmented(named)
+        return Episode(unique_name(), words, task.instruction, named, self._settings.budget, seed)
 
 
 def homing_episode() -> Episode:
