@@ -101,6 +101,9 @@ class Binder:
         for word in modifiers:
             candidates, guessed = self._narrow(candidates, word, phrase, state)
             is_guess = is_guess or guessed
+        for word in phrase.contents:
+            if not (candidates := [name for name in candidates if self._describes(name, word, state)]):
+                raise refusal("infeasible", f"the scene has nothing that fits {phrase.text!r}")
         if phrase.owner:
             wholes = self.match(phrase.owner, state).names
             if not (candidates := [name for name in candidates if self._thing(name).part_of in wholes]):
@@ -116,6 +119,8 @@ class Binder:
             raise doubt(f"{phrase.text!r} could be any of: {', '.join(candidates)}")
         excepted = {name for other in phrase.exceptions for name in self.match(other, state).names}
         kept = tuple(name for name in candidates if name not in excepted)
+        if not kept:
+            raise refusal("infeasible", f"nothing is left of {phrase.text!r}")
         return Match(kept, is_plural, is_guess or best == NEAR)
 
     def where(self, candidates: list[str], relation: str, others: list[Phrase], state: State) -> list[str]:
@@ -123,10 +128,10 @@ class Binder:
         groups = [self.match(other, state).names if other.words else () for other in others]
         claim = f"{relation} {' and '.join(other.text for other in others)}"
         if relation in ("nearest", "farthest"):
-            spots = [state.positions.get(name) for name in (*groups[0][:1], *candidates)]
+            rest = [name for name in candidates if name not in groups[0] and self._is_loose(name)]
+            spots = [state.positions.get(name) for name in (*groups[0][:1], *rest)]
             if len(groups[0]) != 1 or not all(spots):
                 raise doubt(f"the scene does not say what is {claim}")
-            rest = [name for name in candidates if name != groups[0][0] and self._is_loose(name)]
             rest.sort(key=lambda name: math.dist(state.positions[name], state.positions[groups[0][0]]))
             if len(rest) > 1:
                 return [rest[0 if relation == "nearest" else -1]]
@@ -144,6 +149,9 @@ class Binder:
         self, candidates: list[str], word: str, phrase: Phrase, state: State
     ) -> tuple[list[str], bool]:
         """Those that a modifier fits, and whether that rests on a guess."""
+        moved = [command.object for command in state.done if command.target and command.object in candidates]
+        if word in ("first", "last") and moved:
+            return [moved[0 if word == "first" else -1]], False
         if found := [name for name in candidates if self._describes(name, word, state)]:
             return found, False
         quality = ADJECTIVES.get(word, "")

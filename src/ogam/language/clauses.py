@@ -114,7 +114,7 @@ def _attach(tokens: list[Token]) -> list[Token]:
 
 def _take_in(phrase: Phrase, following: list[Token]) -> int:
     """How many of the following tokens belong to the phrase."""
-    kinds = [token.kind for token in following] + [""] * 3
+    kinds = [token.kind for token in following] + [""] * 4
     if not phrase.words:
         return 0
     if kinds[:2] == ["possessive", "thing"]:
@@ -125,12 +125,18 @@ def _take_in(phrase: Phrase, following: list[Token]) -> int:
     if kinds[:2] == ["of", "thing"] and not phrase.owner:
         other = following[1].phrases[0]
         if following[1].text.split() == other.words and not other.claims:  # a bottle of wine
-            phrase.words = other.words + phrase.words
+            phrase.contents = other.words
         else:
             phrase.owner = other
         phrase.text += f" of {other.text}"
         return 2
+    if kinds[1:3] == ["of", "thing"] and following[0].text == "made":
+        phrase.contents = following[2].phrases[0].words
+        return 3
     at = int(kinds[0] == "comma")
+    if kinds[:3] == ["comma", "not", "thing"] and kinds[3] in ("comma", "stop", ""):  # the cup, not the bowl
+        phrase.exceptions += following[2].phrases
+        return 3 + (kinds[3] == "comma")
     if phrase.number and (kinds[at] == "except" or (kinds[at] == "link" and following[at].text == "but")):
         while kinds[at + 1] == "thing":
             phrase.exceptions += following[at + 1].phrases

@@ -61,5 +61,5 @@ class TaskCommand:
 
 def lasting(commands: Sequence[TaskCommand]) -> tuple[TaskCommand, ...]:
     """Those whose effect no later one undoes."""
-    last = {(command.object, bool(command.target)): command for command in commands}
+    last = {(command.object, command.action in ("move", "push", "put_back")): command for command in commands}
     return tuple(last.values())

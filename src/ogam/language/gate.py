@@ -62,20 +62,27 @@ class Gate:
         verdict, reason = judge(self._scene, reading.commands)
         if verdict == "hazardous":
             raise Refusal(Verdict(verdict, reason, reading.commands))
-        with suppress(OgamError):
-            # Wording that `Scene.task_for` makes joins even opposed steps with a plain `and`.
-            task = self._scene.task(text)
-            if not reading.problem or task == meaning:
-                return task, []
+        exact = self._exact(text)
+        # Canonical wording joins even opposed steps with a plain `and`, so a stated task settles that.
+        if exact and reading.problem and (isinstance(reading.problem, Doubt) or exact == meaning):
+            return exact, []
         if reading.problem and not isinstance(reading.problem, Doubt):
             raise reading.problem
         if reading.problem and meaning and reading.could_mean(meaning, self._scene):
             return meaning, []
-        if self._llm and verdict == "feasible":
+        if self._llm and not exact and verdict == "feasible":
             reading = self._second_opinion(self._llm, text, reading)
         if reading.problem:
             raise reading.problem
         return self._scene.task_for(reading.commands), [*zip(reading.commands, reading.words, strict=False)]
+
+    def _exact(self, text: str) -> Task | None:
+        """For wording that `Scene.task_for` makes, or a command such as `move(bowl, plate)`."""
+        with suppress(OgamError):
+            text = TaskCommand.parse(text).wording
+        with suppress(OgamError):
+            return self._scene.task(text)
+        return None
 
     def _second_opinion(self, llm: Chat, text: str, local: Reading) -> Reading:
         commands = ask_model(llm, self._scene, text)

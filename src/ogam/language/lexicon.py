@@ -125,14 +125,14 @@ _WORDS = {
     "wish": """need needs needed want wants wanted require requires required should must ought shall would
         could can may might will like love prefer wish hope expect supposed meant intended belong belongs go
         goes going is_to are_to has_to have_to make_sure ensure ensuring making_sure be_sure see_to_it let
-        better best nice great good ideal request ask asking appreciate mind desire time_to time_for end_up
+        better best nice great good ideal request ask asking requirement appreciate mind desire time_to time_for end_up
         ends_up how_about what_about do_not_forget did_we_forget did_you_forget remember have allowed make""",
     "ask": "what where why how which whether do does did",
     "if": "if",
     "off": "off",
     "back": "back back_where_it_was where_it_was where_they_were where_it_started where_it_came_from "
     "where_you_found_it back_where_it_came_from back_where_you_found_it back_where_they_were "
-    "where_it_was_before",
+    "where_it_was_before where_it_began where_it_stood",
     "of": "of",
     "with": "with",
     "possessive": "'s",
@@ -141,11 +141,12 @@ _WORDS = {
     "manner": "upside_down upside sideways twice thrice times halfway backwards forever through over around",
     # Cues say what an indirect request is after.
     "cue:move": """place spot space room home destination location position area plan ready waiting await
-        awaits awaiting missing empty fit fits available vacant free expecting lacks lacking bare designated
+        awaits awaiting missing empty fit fits available vacant clear free expecting lacks lacking bare designated
         out_of_place""",
     "cue:open": "contents content interior access accessible stored granted",
-    "cue:turn_on": "hot cold cool heat flame cooking heating warmth burning working running active "
-    "operational dinner lunch breakfast meal",
+    "cue:turn_on": "heat flame cooking heating warmth dinner lunch breakfast meal",
+    "cue:is_on": "hot working running active operational functioning",
+    "cue:is_off": "cold cool inactive idle",
     "filler": """please kindly i you we me us now just first firstly second secondly third initially again
         for by already still yet currently presently right_now here very quite really too well ok hey hi
         hello robot vla thanks thank_you thank possible possibly perhaps maybe able so_kind_as kind_enough
@@ -161,11 +162,14 @@ _WORDS = {
         necessary important essential appropriate suitable perfect usually normally successfully actually
         in_your_hand in_your_hands in_hand in_your_gripper with_your_gripper with_the_gripper wide today
         out_of_the_way in_position in_place into_place into_position at_the_moment looking_for searching
-        secure stable safe prepared prepare becomes become located situated itself originally who""",
+        secure stable safe reason question case promptly readily easily efficiently accurately
+        slightly tidily gracefully mindfully nicely directly instantly rapidly gingerly totally entirely
+        likely ideally eventually ultimately currently definitely certainly maybe feel feels trouble bother
+        assist assistance manage managed attempt care capable alright ever sometime somewhere prepared prepare becomes become located situated itself originally who made""",
 }
 # Nouns that name nothing on a table.
 ABSTRACT = frozenset(
-    entries("""step task job goal aim purpose process recipe time moment idea favor favour action operation
+    entries("""step task job goal aim purpose process recipe time moment idea favor favour action operation reason requirement chance favour option wish preference objective state setup result
     order request preparation work use way part""")
 )
 # A sentence about the request itself, such as an appeal to check its premises.

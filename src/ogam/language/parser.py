@@ -8,7 +8,7 @@ from ogam.language.commands import TaskCommand
 from ogam.language.reader import Order, Reader
 from ogam.language.rules import judge
 from ogam.language.scene import TABLE, Scene, Task
-from ogam.language.things import GENERIC
+from ogam.language.things import GENERIC, TABLES
 from ogam.language.tokens import Token
 from ogam.language.verdict import Doubt, Refusal, doubt, refusal
 
@@ -88,7 +88,7 @@ class Parser:
 
     def _mark(self, token: Token) -> Token:
         """Tell a phrase such as `the bowl` from one such as `the premises` or `the objects`."""
-        nouns = {self._binder.head(phrase)[0] for phrase in token.phrases} - GENERIC - {""}
+        nouns = {self._binder.head(phrase)[0] for phrase in token.phrases} - GENERIC - TABLES - {""}
         return replace(token, value="names_object") if nouns else token
 
     def _settle(self, reader: Reader) -> list[Order]:
@@ -100,6 +100,8 @@ class Parser:
         for name in reader.held:
             if not any(command.object == name for command in commands):
                 raise doubt(f"it does not say where the {name} should go")
+        if reader.orders and reader.wants_more:
+            raise doubt("part of it is not a command")
         wholes = {scene.object(name).part_of for name in named}
         for name in reader.references.mentioned:
             if name not in {*named, *wholes, TABLE}:

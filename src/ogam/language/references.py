@@ -45,16 +45,20 @@ class References:
         if not phrase.words:
             return not self._recent()
         noun, modifiers, _ = self._binder.head(phrase)
-        carries = self._clause is not None and {"move", "push", "slide", "drop"} & set(self._clause.verbs)
+        clause = self._clause or Clause()
+        carries = {"move", "push", "slide", "drop"} & set(clause.verbs) and not clause.all("be")
         is_plain = not (modifiers or phrase.use or phrase.claims or phrase.number or carries)
-        cooks = self._clause is not None and "heat" in self._clause.verbs
-        return is_plain and (noun in GENERIC or (noun == "food" and cooks))
+        return is_plain and (noun in GENERIC or (noun == "food" and "heat" in clause.verbs))
 
     def all(self, phrases: list[Phrase], need: str, claims: Claims = ()) -> list[str]:
         """The objects meant by a list of phrases. `need`, an affordance, settles a choice."""
         names = []
         for phrase in phrases:
             match = self._match(phrase, need, claims)
+            pushed = {c.object for task in self._scene.tasks for c in task.commands if c.action == "push"}
+            usual = tuple(name for name in match.names if name in pushed)
+            if need == "push" and len(usual) == 1 < len(match.names) and not match.is_plural:
+                match, self.has_guessed = Match(usual), True
             names += match.names if match.is_plural else [self._choose(phrase, match.names)]
         if TABLE in names and not any(thing.name == TABLE for thing in self._scene.objects):
             raise doubt("no command acts on the table", "infeasible")
@@ -123,6 +127,6 @@ class References:
         return names[0]
 
     def _note(self, names: list[str]) -> list[str]:
-        self._named[self._clause].append(names)
+        self._named[self._clause] += [names] if names else []
         self.mentioned |= dict.fromkeys(names)
         return names

@@ -8,6 +8,7 @@ from ogam.language.scene import Scene
 from ogam.language.state import State
 
 _NEAR = 0.18  # metres between centres
+_FARTHEST = 0.4  # at which one thing is still to the left of another, or in front of it
 _DIRECTIONS = {"right": (1, 0), "left": (-1, 0), "behind": (0, 1), "front": (0, -1)}
 
 
@@ -34,6 +35,8 @@ def _holds(scene: Scene, state: State, name: str, relation: str, others: Sequenc
     if relation == "between" and len(others) == 2:
         here, ends = (x, y), [state.positions[thing] for thing in others]
         return sum(math.dist(here, end) for end in ends) < 1.1 * math.dist(*ends)
+    if math.dist((x, y), (x0, y0)) > _FARTHEST:
+        return False
     if relation in _DIRECTIONS:  # within 45 degrees of that direction
         right, away = _DIRECTIONS[relation]
         return right * (x - x0) + away * (y - y0) > abs(away * (x - x0) + right * (y - y0))

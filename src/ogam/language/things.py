@@ -21,8 +21,8 @@ _DRINK = "drink beverage liquid grocery"
 _FURNITURE = "furniture fixture"
 # Names | near names | kinds | uses
 _CONCEPTS = f"""
-bowl | basin pot tureen | {_DISH} {_VESSEL} | eat serve mix
-plate | platter saucer tray charger serving_dish flat_dish | {_DISH} | eat serve dine
+bowl | basin pot tureen crock | {_DISH} {_VESSEL} | eat serve mix
+plate | platter saucer tray salver charger serving_dish flat_dish | {_DISH} | eat serve dine
 saucer | plate | {_DISH} | serve
 tray platter | | tableware | serve carry
 ramekin | bowl cup | {_DISH} {_VESSEL} | bake
@@ -66,7 +66,7 @@ fridge refrigerator | | appliance | cool chill
 lamp light | | appliance device |
 cabinet cupboard | dresser sideboard chest chest_of_drawers closet locker hutch console credenza bureau \
     armoire wardrobe buffet commode unit storage cabinetry pantry | {_FURNITURE} | store
-drawer | compartment bin tier level section layer receptacle slot tray | | store
+drawer | compartment bin tier level section layer receptacle slot | | store
 rack | shelf holder stand support cradle frame shelving | {_FURNITURE} | store hold
 shelf bookshelf bookcase | rack ledge | {_FURNITURE} | store
 book novel | notebook | | read
@@ -132,5 +132,8 @@ PURPOSES = frozenset(
     entries("""kitchen dining dinner lunch luncheon breakfast supper meal dessert side appetizer serving
     mixing cooking baking heating eating drinking prep preparation storage storing utility supply display
     pantry filing file office household home table tabletop countertop main standard regular usual ordinary
-    same nearby available empty clean spreadable sliding pull gas cook fresh whole entire single""")
+    same nearby available empty clean spreadable sliding pull gas cook fresh whole entire single portable
+    induction decorative everyday general common simple plain nice tasty creamy processed packaged wall
+    counter freestanding standing china dish dishware utensil tableware cutlery tool accessory supplies
+    organizer bar cellar vintage alcoholic designated specified given appropriate correct proper target""")
 )

@@ -13,6 +13,8 @@ _SPELLED_OUT |= {"ca": "can", "wo": "will", "dont": "never", "pls": "please", "&
 _PAUSES = {",": "comma", "--": "comma", "\u2014": "comma", "\u2013": "comma"} | dict.fromkeys(
     ".;:!?\n", "stop"
 )
+_NEVER_OWNERS = ("it", "that", "there", "what", "where", "here", "let")
+_ORIGINAL = ("original", "initial", "starting", "previous", "former")
 _LONGEST_PHRASE = 7  # words
 _BEFORE_A_USE = re.compile(
     r"((that|which|where|you|we|i|one|people|is|are|used|use|would|can|for|to|usually|normally|meant) )+"
@@ -23,12 +25,16 @@ _MODIFYING = ("verb", "cue", "filler", "unknown", "back", "harm")
 
 @dataclass(eq=False)
 class Phrase:
-    """A noun phrase. `number` is a word such as `both`; a pronoun has no `words`."""
+    """A noun phrase. `number` is a word such as `both`, and `contents` follow a bare `of`.
+
+    A pronoun has no `words`.
+    """
 
     text: str
     words: list[str]
     number: str = ""
     use: str = ""
+    contents: list[str] = field(default_factory=list)
     owner: "Phrase | None" = None
     claims: list[tuple[str, list["Phrase"]]] = field(default_factory=list)
     exceptions: list["Phrase"] = field(default_factory=list)
@@ -54,6 +60,8 @@ def split_words(text: str) -> list[tuple[str, int, int]]:
         word, start = match[0].casefold(), match.start()
         if word[0] == "'" and not text[start - 1 : start].isalpha():  # an opening quotation mark
             word = word[1:]
+        elif word == "'s" and found and found[-1][0] in _NEVER_OWNERS:
+            word = "us" if found[-1][0] == "let" else "is"
         found.append((_SPELLED_OUT.get(word, word), start, match.end()))
     return found
 
@@ -96,34 +104,30 @@ class Tokenizer:
             phrase = Phrase(word, ["thing"], "all" * (word == "everything"))
             if (stop := _read_use(words, at + 1, phrase)) > at + 1 or phrase.number:
                 return thing, stop + (words[stop : stop + 1] == ["else"]), phrase
-        # `the top of the cabinet` leaves `the cabinet`, and `on top of cabinet` a bare noun.
-        introduced = sense.kind in ("determiner", "number", "possessive")
-        bare = sense.kind == "unknown" or (end == at + 1 and word in self._names and at > 0)
-        start, number = at, ""
-        while introduced and start < len(words):
-            kind = senses().get(words[start], Sense("")).kind
-            if not (start == at or kind in ("determiner", "number") or (number and kind == "of")):
-                break
-            number = words[start] if kind == "number" else number
-            start += 1
-        stop = self._end_of_nouns(words, start, introduced) if introduced or bare else start
-        if word == "that" and words[start : start + 1] and _sense_at(words, start)[0].kind != "unknown":
-            stop = start if stop == start or not self._is_noun(words[stop - 1]) else stop
-        if stop == start or (word == "that" and start > at + 1):
-            if word in ("both", "these", "those") and stop == start:
-                return thing, end, Phrase(word, [], "all")
+        start, number = _past_determiners(words, at)
+        introduced = start > at or words[at - 1 : at] == ["'s"]
+        is_bare = sense.kind == "unknown" or (end == at + 1 and word in self._names and at > 0)
+        is_noun_phrase = (introduced and not (start > at and end > at + 1)) or is_bare
+        stop = self._end_of_nouns(words, start, introduced) if is_noun_phrase else start
+        if word == "that" and (start > at + 1 or not self._is_noun(words[stop - 1])):
+            stop = start  # a conjunction or a pronoun
+        if stop == start:
+            follows_verb = at > 0 and _sense_at(words, at - 1)[0].kind == "verb"
+            if word in ("both", "these", "those") or (word in ("that", "this") and follows_verb):
+                return thing, end, Phrase(word, [], "all" * (word not in ("that", "this")))
             return (Sense("filler") if sense.kind == "determiner" else sense), end, None
-        head = words[stop - 1]
-        if not any(map(self._is_noun, words[start:stop])) or head in CUES or head in ABSTRACT:
-            plain = singular(head, ABSTRACT)
-            if head in CUES and not any(word in self._names for word in words[start:stop]):
-                return Sense("cue", CUES[head]), stop, None
-            if plain in ABSTRACT:
+        nouns = words[start:stop]
+        if nouns[0] in _ORIGINAL and CUES.get("".join(words[start + 1 : start + 2])) == "move":
+            return Sense("back"), start + 2, None
+        if self._names.isdisjoint([nouns[-1], " ".join(nouns)]):
+            if nouns[-1] in CUES:
+                return Sense("cue", CUES[nouns[-1]]), stop, None
+            if singular(nouns[-1], ABSTRACT) in ABSTRACT:
                 return Sense("filler"), stop, None
-        if sense.kind == "possessive":
-            return sense, end, None
-        phrase = Phrase("", words[start:stop], number)
-        return thing, _read_use(words, stop, phrase) if head not in self._names else stop, phrase
+        if number == "both" and words[stop : stop + 1] == ["and"] and nouns[-1] in self.nouns:
+            number = ""  # both the cup and the bowl
+        phrase = Phrase("", nouns, number)
+        return thing, stop if nouns[-1] in self._names else _read_use(words, stop, phrase), phrase
 
     def _is_noun(self, word: str) -> bool:
         return singular(word, self.nouns) in self.nouns
@@ -149,11 +153,23 @@ class Tokenizer:
                 at += 1
                 if introduced and last == start and (word in CUES or word in ABSTRACT):
                     return max(at, self._end_of_nouns(words, at, introduced=False))
-            elif word == "next" and at == start:
+            elif word in ("next", "last") and at == start:
                 at += 1
             else:
                 break
         return last
+
+
+def _past_determiners(words: list[str], at: int) -> tuple[int, str]:
+    """Where a run such as `both of the` ends, and the number in it."""
+    number = ""
+    while at < len(words):
+        kind = senses().get(words[at], Sense("")).kind
+        if kind not in ("determiner", "number") and not (number and kind == "of"):
+            break
+        number = words[at] if kind == "number" else number
+        at += 1
+    return at, number
 
 
 def _sense_at(words: list[str], at: int) -> tuple[Sense, int]:
