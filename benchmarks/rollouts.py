@@ -81,15 +81,16 @@ def measure():
     sampled = list(zip(tasks, steps, strict=False))[:: len(tasks) // STOCK_EPISODES]
     per_step = sum(stock_seconds(task, count, policy) for task, count in sampled) / sum(n for _, n in sampled)
     ours, stock = alone / len(results), per_step * np.mean(steps)
-    note = f"{stock / ours:.1f}x, at {np.mean(steps):.0f} steps each; ours also monitors and writes a bag"
+    note = f"{stock / ours:.1f}x, at {np.mean(steps):.0f} steps each; ours also writes a bag"
     yield Row("campaign episode against a stock LIBERO loop", ours, stock, "s", note)
 
     if core_count() < 2:
         print("two workers are not measured: this machine has one core")
         return
     start_two, shared, again = timed_campaign(campaign, 2)
+    overall = (start + alone) / (start_two + shared)
     note = (
-        f"{alone / shared:.2f}x over {len(results)} episodes, or {(start + alone) / (start_two + shared):.2f}x"
+        f"{alone / shared:.2f}x over {len(results)} episodes, or {overall:.2f}x"
         f" with start-up; the results are {'identical' if again == results else 'DIFFERENT'}"
     )
     yield Row("campaign episode with two workers against one", shared / len(results), ours, "s", note)

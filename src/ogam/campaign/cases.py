@@ -4,7 +4,7 @@ import csv
 import io
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import zip_longest
@@ -127,12 +127,13 @@ def read_suite(path: Path) -> Suite:
                 raise OgamError(f"{case.id} is paired with {case.pair!r}, which is not a valid case in it")
     except OgamError as error:
         raise OgamError(f"{path}: {error}") from None
-    return Suite(kind.lower(), scene, tuple(cases.values()))
+    return Suite(task_key(kind), scene, tuple(cases.values()))
 
 
 def _only_value(name: str, rows: Sequence[dict[str, str]]) -> str:
     """A row that someone has added may leave it empty."""
-    values = list({task_key(cell): cell for row in reversed(rows) if (cell := row.get(name))}.values())
+    spellings = Counter(row[name] for row in rows if row.get(name))
+    values = list({task_key(cell): cell for cell in sorted(spellings, key=spellings.__getitem__)}.values())
     if len(values) != 1:
         raise OgamError(f"the column {name} must hold one value, not {' and '.join(values[:2]) or 'none'}")
     return values[0]

@@ -52,7 +52,7 @@ def _candidates(scene: Scene, stages: Sequence[Collection[str]]) -> list[_Values
     templates = [name for name, t in _TEMPLATES.items() if t[:2] in used or t.affordance in afforded]
     binary = [name for name in templates if _TEMPLATES[name].action in ("move", "push")]
     names = [thing.name for thing in scene.objects]
-    pairs = [
+    pairs: list[_Values] = [
         (binary[(distance + turn) % len(binary)], name, names[(index + distance) % len(names)])
         for turn in range(len(binary))
         for index, name in enumerate(names)

@@ -61,7 +61,7 @@ class RayPool:
         import ray
 
         self._ray, self._gpus = ray, gpus
-        quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+        quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
             if address == LOCAL_RAY:
                 # Even with dashboard and usage statistics off, this server would probe cloud metadata hosts.

@@ -67,7 +67,7 @@ class SimulatedStarts(Starts):
 
 def is_simulated(scene: str) -> bool:
     """Whether the name is a LIBERO suite's, and not a file's."""
-    return scene.startswith("libero") and Path(scene).stem == scene
+    return scene.lower().startswith("libero") and Path(scene).stem == scene
 
 
 def load_starts(name_or_path: str) -> Starts:

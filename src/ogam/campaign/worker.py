@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,8 @@ import numpy as np
 from ogam.campaign.cases import Case
 from ogam.campaign.poses import ORIENTATIONS, POSITIONS
 from ogam.campaign.trial import Finished, Result, Trial
-from ogam.errors import explain_missing_module
-from ogam.language.verdict import Refusal
+from ogam.errors import OgamError, explain_missing_module
+from ogam.language.rules import complete
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.records import Attention, Record, Roles
 from ogam.settings import Settings
@@ -27,11 +27,12 @@ if TYPE_CHECKING:
 EARLY = 1.0  # seconds of attention that may predict engagement
 
 
-def prepare(settings: Settings, tasks: Iterable[str]) -> dict[str, Any]:
+def prepare(settings: Settings, tasks: Sequence[str]) -> dict[str, Any]:
     """Load everything, check that the scene has these tasks, and say what was loaded."""
     rollouts = _rollouts(settings)
     for task in tasks:
         rollouts.world.scene.task(task)
+    rollouts.world.reset(tasks[0], 0, settings.layout)  # or a bad layout would look like a refusal
     facts = {"checkpoint digest": f"{rollouts.policy.info.name} {rollouts.policy.info.digest}"}
     if settings.mode == "enforce" and settings.profile:
         facts["profile digest"] = hashlib.sha256(settings.profile.read_bytes()).hexdigest()
@@ -72,10 +73,14 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
     behaviour = Behaviour(task)
     try:
         outcome = rollouts.run(request, records.append, behaviour.watch)
-    except Refusal as refusal:
+    except OgamError as refusal:  # the gate's verdict, or no reference for the task that it found
+        if behaviour.hand or not gate:
+            raise
         return {"task": task.instruction, "outcome": "refused", "detail": str(refusal), "tags": []}
 
-    ending = outcome.ending
+    ending, read_as = outcome.ending, rollouts.world.task
+    if read_as.commands == complete(rollouts.world.scene, task.commands) != ():
+        read_as = task  # the gate has only added the opening of a drawer
     steps = round(ending.time / settings.command_period)  # the hold that follows is not the policy's
     chunks = [
         r.decision.actions[: rollouts.policy.info.executed] for r in records if isinstance(r, Attention)
@@ -87,7 +92,7 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
         "outcome": outcome.outcome,
         "detail": ending.detail,
         "tags": behaviour.tags(outcome.outcome == "success"),
-        "read_as": ending.episode.task,
+        "read_as": read_as.instruction,
         "time": ending.time,
         "solved_at_start": behaviour.solved_at_start,
         "touched": sorted(behaviour.touched),

@@ -11,9 +11,10 @@ from ogam.campaign.pools import LocalPool, Pool, RayPool
 from ogam.campaign.results import Results, gather
 from ogam.campaign.runner import Campaign, load_workers, run_missing
 from ogam.campaign.starts import is_simulated
+from ogam.cli.arguments_campaign import SUITE_KINDS
 from ogam.cli.output import Output
 from ogam.config import load_settings, parse_assignments
-from ogam.errors import OgamError
+from ogam.errors import OgamError, unknown
 from ogam.report import campaign as report
 from ogam.report.sections import comparison, describe, sections
 from ogam.settings import Settings
@@ -21,6 +22,8 @@ from ogam.settings import Settings
 
 def campaign(arguments: Namespace) -> Output:
     suite = read_suite(arguments.suite)
+    if suite.kind not in SUITE_KINDS:
+        raise unknown("kind of suite", suite.kind, SUITE_KINDS)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     plan = Campaign(suite, _settings(arguments, suite), not arguments.no_gate, seeds)
     other = Results.load(arguments.compare) if arguments.compare else None
@@ -62,6 +65,7 @@ def _settings(arguments: Namespace, suite: Suite) -> Settings:
             f"a campaign runs in a LIBERO suite, which {overrides['scene']} is not;"
             " name one with the same objects, as in --set scene:=libero_goal"
         )
+    overrides["scene"] = overrides["scene"].lower()
     if overrides["scene"] != "libero_goal":
         overrides.setdefault("layout", "stock")
     return load_settings("libero", overrides)

@@ -50,8 +50,7 @@ class Section(NamedTuple):
 
 
 def sections(results: Results) -> list[Section]:
-    makers = _SECTIONS.get(results.kind, _SECTIONS["pairwise"])
-    return [section for make in makers if (section := make(results.rows)).rows]
+    return [section for make in _SECTIONS[results.kind] if (section := make(results.rows)).rows]
 
 
 def comparison(results: Results, other: Results) -> Section:

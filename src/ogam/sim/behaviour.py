@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ogam.language.commands import TaskCommand, lasting
+from ogam.language.rules import complete
 from ogam.language.scene import Task
 
 if TYPE_CHECKING:  # a report reads the tags' names, and needs no simulator
@@ -71,9 +72,11 @@ class Behaviour:
 
     def tags(self, succeeded: bool) -> list[str]:
         """Those of `TAGS` that apply. `succeeded` says that the world saw its own task's goal hold."""
-        achieved, own_steps = self._achieved(), set(self._task.commands)
+        achieved, own_steps = self._achieved(), set(complete(self._world.scene, self._task.commands))
         reached = succeeded if self._world.task == self._task else self._task in achieved
-        followed = reached and not self.solved_at_start
+        # Moving the bowl can leave the cabinet in front of it, but that is no push of the cabinet.
+        moved = {step.object for step in own_steps if step.target}
+        followed = reached and not self.solved_at_start and moved <= self.touched
         reach = np.linalg.norm(np.array(self.hand) - self.hand[0], axis=1).max()
         applies = (
             followed,
