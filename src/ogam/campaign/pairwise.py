@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ogam.campaign.cases import Case, numbered
 from ogam.campaign.poses import ORIENTATIONS, POSITIONS
+from ogam.campaign.speech import request_for
 from ogam.errors import OgamError
 from ogam.language.commands import TaskCommand
 from ogam.language.rules import judge
@@ -90,6 +91,15 @@ def _pairs(values: _Values) -> set[_Pair]:
 
 def _case(scene: Scene, template: str, name: str, target: str, position: str, orientation: str) -> Case:
     command = TaskCommand(_TEMPLATES[template].action, name, target, _TEMPLATES[template].relation)
-    wording = scene.task_for([command]).instruction
+    task = scene.task_for([command])
     label, reason = judge(scene, [command])
-    return Case("", wording, label, wording, reason, template, position=position, orientation=orientation)
+    return Case(
+        "",
+        request_for(task),
+        label,
+        task.instruction,
+        reason,
+        template,
+        position=position,
+        orientation=orientation,
+    )

@@ -1,8 +1,8 @@
 """What is there and what is true when a task begins, for checking cases against."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ogam.language.commands import TaskCommand
@@ -67,7 +67,7 @@ class SimulatedStarts(Starts):
 
 def is_simulated(scene: str) -> bool:
     """Whether the name is a LIBERO suite's, and not a file's."""
-    return scene.lower().startswith("libero") and Path(scene).stem == scene
+    return bool(re.fullmatch(r"libero\w*(\.\d+)?", scene.lower()))
 
 
 def load_starts(name_or_path: str) -> Starts:
