@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any
 
 import numpy as np
@@ -99,7 +99,8 @@ class Capture(TorchFunctionMode):
 def intercept(owner: Any, method: str, wrapper: Callable[..., Any]) -> Iterator[None]:
     """Meanwhile, calls of this one object's method go to `wrapper(original, ...)`."""
     original, shadowed = getattr(owner, method), method in vars(owner)
-    setattr(owner, method, partial(wrapper, original))
+    # transformers reads a method's signature to decide what to pass it.
+    setattr(owner, method, update_wrapper(partial(wrapper, original), original, assigned=(), updated=()))
     try:
         yield
     finally:

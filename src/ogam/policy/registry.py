@@ -68,5 +68,7 @@ def _from_factory(settings: Settings) -> Policy:
     policy = factory(*checkpoint, **options)
     methods = (getattr(policy, method, None) for method in ("reset", "infer"))
     if not (isinstance(getattr(policy, "info", None), PolicyInfo) and all(map(callable, methods))):
-        raise OgamError(f"policy {name!r} must give an object with `info` (a PolicyInfo), `reset` and `infer`")
+        raise OgamError(
+            f"policy {name!r} must give an object with `info` (a PolicyInfo), `reset` and `infer`"
+        )
     return policy

@@ -30,7 +30,9 @@ def claim_address(host: str, port: int, key: str) -> socket.socket:
     try:
         family, kind, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not (key or ipaddress.ip_address(address[0]).is_loopback):
-            raise OgamError(f"other machines can reach {host}; set {wire.KEY_VARIABLE} here and on the client")
+            raise OgamError(
+                f"other machines can reach {host}; set {wire.KEY_VARIABLE} here and on the client"
+            )
         with contextlib.ExitStack() as on_failure:
             listener = on_failure.enter_context(socket.socket(family, kind))
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

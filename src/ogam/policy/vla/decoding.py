@@ -11,6 +11,7 @@ from torch import Tensor
 from ogam.errors import OgamError
 from ogam.policy.capture import Capture, intercept
 from ogam.policy.reference import Eager
+from ogam.policy.vla.linear import LastRows
 
 
 class Decoding:
@@ -23,15 +24,21 @@ class Decoding:
         self._model, self._count = model, count
         self._llama = model.language_model
         self._logits: list[Tensor] = []
+        self._linear = LastRows(self._llama.model)
 
     @contextmanager
     def watch(self) -> Iterator[None]:
-        with intercept(self._model, "generate", self._generate), intercept(self._llama, "forward", self._step):
+        with (
+            intercept(self._model, "generate", self._generate),
+            intercept(self._llama, "forward", self._step),
+            self._linear.recording(),
+        ):
             yield
 
     def entropy(self) -> float:
         """Of the tokens' distributions, on average, in nats."""
-        return float(torch.special.entr(torch.stack(self._logits).float().softmax(dim=-1)).sum(dim=-1).mean())
+        logs = torch.stack(self._logits).float().log_softmax(dim=-1)
+        return float(-(logs.exp() * logs).sum(dim=-1).mean())
 
     @torch.enable_grad()
     def explain(self) -> tuple[np.ndarray, Tensor]:
@@ -41,7 +48,7 @@ class Decoding:
         """
         rows = self._sequence()[:, -self._count :]
         length = self._prompt.shape[1] + self._count - 1
-        with Capture() as capture:
+        with Capture() as capture, self._linear.replaying():
             hidden = self._llama.model(
                 inputs_embeds=rows,
                 attention_mask=torch.ones(1, length, dtype=torch.long, device=rows.device),

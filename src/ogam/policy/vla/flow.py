@@ -66,7 +66,9 @@ def as_tensor(picture: np.ndarray) -> Tensor:
 class Flow(Vla):
     """Only the last denoising step records a graph. The prefix does not attend to the actions."""
 
-    def __init__(self, policy: Any, built: Architecture, processing: Processing, executed: int | None) -> None:
+    def __init__(
+        self, policy: Any, built: Architecture, processing: Processing, executed: int | None
+    ) -> None:
         super().__init__(policy)
         self._network, self._built, self._processing = policy.model, built, processing
         config = policy.config
@@ -90,7 +92,10 @@ class Flow(Vla):
         self.model.reset()
 
     def predict(self, observation: Observation) -> np.ndarray:
-        return self._processing.after(self._chunk(observation))
+        pictures = dict(zip(self._processing.cameras, self._pictures(observation), strict=True))
+        state = state_vector(observation.arm, self.info.actions)
+        batch = self._processing.before(pictures, state, observation.instruction)
+        return self._processing.after(self.model.predict_action_chunk(batch))
 
     def infer(self, observation: Observation) -> Pending:
         capture, hidden = Capture(), []
@@ -104,7 +109,11 @@ class Flow(Vla):
             if len(steps) + 1 < self._built.steps:
                 velocity = original(**inputs)
             else:
-                with torch.enable_grad(), capture, intercept(self._network.action_out_proj, "forward", project):
+                with (
+                    torch.enable_grad(),
+                    capture,
+                    intercept(self._network.action_out_proj, "forward", project),
+                ):
                     velocity = original(**inputs)
             steps.append((inputs["x_t"], velocity))
             return velocity.detach()
@@ -133,23 +142,24 @@ class Flow(Vla):
             eager.layers.clear()
             return original(**inputs)
 
+        def sample(original: Any, *args: Any, **kwargs: Any) -> Any:
+            chunks.append(original(*args, **kwargs))
+            return chunks[0].detach()
+
+        chunks: list[Tensor] = []
         with (
             Eager() as eager,
+            intercept(self._network, "sample_actions", sample),
             intercept(self._network, "embed_prefix", embed),
             intercept(self._network, "denoise_step", denoise),
         ):
-            chunk = self._chunk(observation)
+            self.predict(observation)
         with torch.enable_grad():
-            return self._map(eager.per_key(self._executed(chunk).square().sum() / 2), observation)
+            return self._map(eager.per_key(self._executed(chunks[0]).square().sum() / 2), observation)
 
     def scene_input(self, observation: Observation) -> np.ndarray:
         pictures = self._inputs_of(self._built.encoder, "embed_image", observation)
         return pictures[self._order.index(self._processing.cameras[0])]
-
-    def _chunk(self, observation: Observation) -> Tensor:
-        pictures = dict(zip(self._processing.cameras, self._pictures(observation), strict=True))
-        state = state_vector(observation.arm, self.info.actions)
-        return self.model.predict_action_chunk(self._processing.before(pictures, state, observation.instruction))
 
     def _executed(self, chunk: Tensor) -> Tensor:
         return chunk[0, : self.info.executed, : self._width]

@@ -65,7 +65,9 @@ class LatentDecoder(_Network):
         read = functional.scaled_dot_product_attention(*heads).reshape(1, -1)
         x = self._rms_norm(f"{name}.attn_norm", x + self._linear(f"{name}.attn.proj", read))
         value, gate = self._linear(f"{name}.mlp.0.project", x).chunk(2, dim=1)
-        return self._rms_norm(f"{name}.mlp_norm", x + self._linear(f"{name}.mlp.1", value * functional.silu(gate)))
+        return self._rms_norm(
+            f"{name}.mlp_norm", x + self._linear(f"{name}.mlp.1", value * functional.silu(gate))
+        )
 
     def _rms_norm(self, name: str, x: Tensor) -> Tensor:
         return x / x.square().mean().sqrt().clamp(min=1e-8) * self._weight(f"{name}.g")

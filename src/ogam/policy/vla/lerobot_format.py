@@ -27,7 +27,9 @@ def saved_config(folder: Path) -> dict[str, Any]:
 
 def read_config(folder: Path, settings: Policies) -> Any:
     if (kind := saved_config(folder).get("type")) != settings.policy:
-        raise OgamError(f"its config.json says it is {kind}" if kind else "it has no config.json of LeRobot's")
+        raise OgamError(
+            f"its config.json says it is {kind}" if kind else "it has no config.json of LeRobot's"
+        )
     checkpoints.only_file(folder, WEIGHTS)
     config = PreTrainedConfig.from_pretrained(folder)
     config.device = str(chosen_device(settings.device))

@@ -19,6 +19,7 @@ from ogam.policy.states import state_vector
 from ogam.policy.vla.base import executed_steps, pooled_state
 from ogam.policy.vla.checkpoints import only_file
 from ogam.policy.vla.heads import RegressionHead, StateProjector
+from ogam.policy.vla.linear import backward_only_on, linear_layers
 from ogam.policy.vla.prismatic import ACTION_WIDTH, Parts, Prismatic, load_parts, with_libero_gripper
 from ogam.settings import Policies
 
@@ -57,7 +58,8 @@ class Oft(Prismatic):
     @torch.enable_grad()
     def infer(self, observation: Observation) -> Pending:
         capture = Capture(_ACTION_ROWS)
-        actions, hidden = self._run(observation, capture)
+        with backward_only_on(_ACTION_ROWS, self._outermost_layers()):
+            actions, hidden = self._run(observation, capture)
 
         @torch.enable_grad()
         def finish() -> Decision:
@@ -90,6 +92,13 @@ class Oft(Prismatic):
                 action_head=self._head,
             )
         return with_libero_gripper(actions), hidden
+
+    def _outermost_layers(self) -> list[torch.nn.Linear]:
+        """Rows mix only in attention. Above the last and below the second, only the action's rows count."""
+        first, second, *_, last = self.model.language_model.model.layers
+        below = [getattr(second.self_attn, f"{part}_proj") for part in "qkv"]
+        above = [last.self_attn.q_proj, last.self_attn.o_proj, last.mlp]
+        return linear_layers(first.self_attn.o_proj, first.mlp, *below, *above)
 
     def _executed(self, hidden: Tensor) -> Tensor:
         return self._head.predict_action(hidden)[0, : self.info.executed].float()

@@ -40,7 +40,9 @@ def load_parts(folder: Path, settings: Policies) -> Parts:
         trust_remote_code=trust,
         output_loading_info=True,
     )
-    checkpoints.check_loaded(report["missing_keys"], report["unexpected_keys"])
+    # transformers 4.40 takes weights that were never filled for tied ones, and leaves them out of its report.
+    empty = {name for name, weight in model.named_parameters() if weight.is_meta}
+    checkpoints.check_loaded(empty | set(report["missing_keys"]), report["unexpected_keys"])
     if (fine_tuned := folder / "dataset_statistics.json").is_file():
         model.norm_stats = json.loads(fine_tuned.read_bytes())
     key = checkpoints.choose_statistics(model.norm_stats or {}, settings.statistics)
@@ -85,7 +87,11 @@ class Prismatic(Vla):
     def _bounds(self, quantity: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The values that the model knows as -1 and 1, and which dimensions are scaled at all."""
         statistics = self.model.norm_stats[self._statistics][quantity]
-        return np.array(statistics["q01"]), np.array(statistics["q99"]), np.array(statistics.get("mask", True))
+        return (
+            np.array(statistics["q01"]),
+            np.array(statistics["q99"]),
+            np.array(statistics.get("mask", True)),
+        )
 
 
 def with_libero_gripper(actions: np.ndarray) -> np.ndarray:
