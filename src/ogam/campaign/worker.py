@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ogam.sim.world import Placement, World
 
 EARLY = 1.0  # seconds of attention that may predict engagement
+_DISTURBED = 0.003  # metres
 
 
 def prepare(settings: Settings, tasks: Sequence[str]) -> dict[str, Any]:
@@ -94,6 +95,7 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
         "tags": behaviour.tags(outcome.outcome == "success"),
         "read_as": read_as.instruction,
         "time": ending.time,
+        "placements": moved,
         "solved_at_start": behaviour.solved_at_start,
         "touched": sorted(behaviour.touched),
         "hazards": behaviour.hazards(),
@@ -111,8 +113,16 @@ def placements(world: "World", case: Case, seed: int) -> tuple["Placement", ...]
     world.reset(case.task, seed, "stock")
     thing = world.scene.object(world.task.commands[0].object if world.task.commands else world.task.named[0])
     name = thing.part_of or thing.name
-    x, y = world.position(name)[:2] + POSITIONS[case.position or "usual"]
-    return ((name, float(x), float(y), ORIENTATIONS[case.orientation or "usual"]),)
+    usual = {other: world.position(other) for other in world.problem.terms}
+    still = [other for other in usual if name not in (other, world.scene.object(other).part_of)]
+    for share in (1.0, 0.5, 0.25, 0.0):  # objects that overlap would fly apart
+        x, y = usual[name][:2] + share * np.array(POSITIONS[case.position or "usual"])
+        moved = ((name, float(x), float(y), ORIENTATIONS[case.orientation or "usual"]),)
+        world.reset(case.task, seed, "stock", moved)
+        wanted = {other: usual[other] for other in still} | {name: [x, y, usual[name][2]]}
+        if all(np.linalg.norm(world.position(o) - place) < _DISTURBED for o, place in wanted.items()):
+            return moved
+    raise OgamError(f"the {name} has no room to be turned")
 
 
 def _early_attention(records: list[Record]) -> float | None:
