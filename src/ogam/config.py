@@ -33,6 +33,10 @@ def load_settings(graph: str, overrides: Mapping[str, Any] | None = None) -> Set
         raise OgamError(f"{name} cannot be {values[str(name)]!r}: {first['msg']}") from None
     if graph == "libero" and "profile" not in values and _is_bundled_setup(settings):
         settings = settings.model_copy(update={"profile": BUNDLED_PROFILE})
+    if (settings.object_masks == "sam2" or settings.judges_completion) and not settings.scene:
+        raise OgamError("masks:=sam2, `recovery` and `judge_completion` need scene:=FILE")
+    if settings.judges_completion and settings.object_masks == "off":
+        raise OgamError("`recovery` and `judge_completion` need object masks")
     if any(low >= high for low, high in zip(settings.workspace_min, settings.workspace_max, strict=True)):
         raise OgamError("workspace_min must be below workspace_max on every axis")
     return settings

@@ -1,7 +1,7 @@
 """From noun phrases to a scene's objects."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ogam.language import guesses
 from ogam.language.relations import is_true
@@ -9,12 +9,14 @@ from ogam.language.scene import TABLE, Scene, SceneObject
 from ogam.language.state import State
 from ogam.language.things import ADJECTIVES, CONCEPTS, FOODS, GENERIC, LIVING, NOUNS, PURPOSES, TABLES
 from ogam.language.tokens import Phrase, Tokenizer, singular, split_words
-from ogam.language.verdict import doubt, refusal
+from ogam.language.verdict import Absence, Doubt, Verdict, doubt, refusal
 
 # How well a noun fits an object.
 OWN, SYNONYM, KIND, NEAR = 4, 3, 2, 1
 _COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _STATES = {"open": "open", "closed": "closed", "hot": "on"}
+_FITTINGS = ("top", "surface", "knob", "handle")
+_MOST_LANDMARKS = 12
 _EXTREMES = ("left", "right", "smallest", "largest")
 
 
@@ -84,7 +86,11 @@ class Binder:
         """Raises a Refusal if nothing in the scene is as described."""
         noun, modifiers, is_plural = self.head(phrase)
         is_plural = is_plural or bool(phrase.number)
-        if not any(noun in names.nouns for names in self._objects.values()):
+        if phrase.words[-1] in _FITTINGS and modifiers and not self._is_named(noun):  # the stove knob
+            whole = self.match(replace(phrase, words=modifiers), state)
+            if TABLE in whole.names or not any(map(self._is_loose, whole.names)):
+                return whole
+        if not self._is_named(noun):
             if noun in TABLES:
                 return Match((TABLE,))
             if noun in LIVING:
@@ -97,7 +103,8 @@ class Binder:
             if not phrase.use or phrase.use in names.uses
         }
         if not (candidates := [name for name, fit in fits.items() if fit]):
-            raise doubt(f"the scene has nothing called {phrase.text!r}", "infeasible")
+            kind = Doubt if is_guess else Absence
+            raise kind(Verdict("infeasible", f"the scene has nothing called {phrase.text!r}"))
         for word in modifiers:
             candidates, guessed = self._narrow(candidates, word, phrase, state)
             is_guess = is_guess or guessed
@@ -121,11 +128,14 @@ class Binder:
         kept = tuple(name for name in candidates if name not in excepted)
         if not kept:
             raise refusal("infeasible", f"nothing is left of {phrase.text!r}")
-        return Match(kept, is_plural, is_guess or best == NEAR)
+        is_confirmed = any(word in ADJECTIVES for word in modifiers)  # as in `the blue box`
+        return Match(kept, is_plural, is_guess or (best == NEAR and not is_confirmed))
 
     def where(self, candidates: list[str], relation: str, others: list[Phrase], state: State) -> list[str]:
         """Those that stand in a relation to the others."""
         groups = [self.match(other, state).names if other.words else () for other in others]
+        if any(len(group) > _MOST_LANDMARKS for group in groups):
+            raise doubt(f"{others[0].text!r} could be too many things")
         claim = f"{relation} {' and '.join(other.text for other in others)}"
         if relation in ("nearest", "farthest"):
             rest = [name for name in candidates if name not in groups[0] and self._is_loose(name)]
@@ -193,6 +203,9 @@ class Binder:
         if len(values) < max(2, len(rivals)):
             return ""
         return values[min(values) if quality in ("left", "smallest") else max(values)]
+
+    def _is_named(self, noun: str) -> bool:
+        return any(noun in names.nouns for names in self._objects.values())
 
     def _is_loose(self, name: str) -> bool:
         return "move" in self._thing(name).affords

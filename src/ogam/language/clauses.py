@@ -168,7 +168,7 @@ def _join_lists(tokens: list[Token]) -> list[Token]:
         token, end = tokens[at], at
         if token.kind == "thing" and not (joined and joined[-1].kind == "relation"):
             ahead = "".join(_letter(other) for other in tokens[at + 1 :])
-            if found := re.match(r"(,T)*,?&T", ahead):
+            if found := re.match(r"(,T)+,?&T|&T", ahead):
                 end = at + found.end()
                 phrases = [phrase for other in tokens[at : end + 1] for phrase in other.phrases]
                 token = replace(token, end=tokens[end].end, phrases=phrases)
@@ -214,7 +214,8 @@ def _link(token: Token, clause: Clause, ahead: list[Token]) -> str | None:
     starts_action = ahead[0].kind in ("verb", "unknown", "filler", "together", "wish", "cue", "forbid")
     if token.text == "to" and starts_action and (acts or not clause.tokens):
         return "purpose"
-    if token.text == "for" and acts and ahead[0].kind in ("verb", "cue", "unknown"):
+    is_bare_noun = any(phrase.words == [ahead[0].text] for phrase in ahead[0].phrases)
+    if token.text == "for" and acts and (is_bare_noun or ahead[0].kind in ("verb", "cue", "unknown")):
         return "purpose"
     if token.text == "by" and acts and ahead[0].form == "ing":
         return "and"

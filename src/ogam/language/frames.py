@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ogam.language.clauses import Clause
-from ogam.language.tokens import Phrase
+from ogam.language.tokens import Phrase, Token
 
 Place = tuple[str, list[Phrase]]  # a relation and its landmarks, of which `put it inside` has none
 _WANTING = ("want", "like", "love", "need", "prefer", "wish", "hope", "expect")
@@ -61,7 +61,7 @@ def frame_of(clause: Clause) -> Frame:
 def mood_of(clause: Clause) -> str:
     marks = [token for token in clause.tokens if token.kind in ("be", "verb")]
     pairs = list(pairwise(clause.tokens))
-    if any(first.text in ("i", "we", "you", "already") and second.form == "ed" for first, second in pairs):
+    if any(_is_report(first, second) for first, second in pairs):
         return "order" if clause.all("if") or clause.all("wish") or "after" in clause.links else "statement"
     if marks and marks[0].value == "look" and (clause.is_question or clause.all("if")):
         return "question"  # do you know if ...
@@ -72,6 +72,13 @@ def mood_of(clause: Clause) -> str:
     if is_due and not clause.all("cue"):
         return "order"
     return "question" if clause.is_question or clause.tokens[0].kind == "be" else "statement"
+
+
+def _is_report(first: Token, second: Token) -> bool:
+    """As in `you moved` or `I put`, where the past looks like the imperative."""
+    if first.text in ("i", "we", "already") and second.text in ("put", "set", "shut"):
+        return True
+    return first.text in ("i", "we", "you", "already") and second.form == "ed"
 
 
 def _asks_why_not(clause: Clause) -> bool:

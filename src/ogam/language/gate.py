@@ -12,7 +12,7 @@ from ogam.language.llm import ask_model
 from ogam.language.parser import Parser, Reading
 from ogam.language.rules import complete, judge
 from ogam.language.scene import Scene, Task
-from ogam.language.verdict import Doubt, Refusal, Step, Verdict, refusal
+from ogam.language.verdict import Absence, Doubt, Refusal, Step, Verdict, refusal
 from ogam.text import task_key
 
 __all__ = ["LONGEST_REQUEST", "Gate", "Step", "Verdict"]
@@ -70,7 +70,7 @@ class Gate:
             raise reading.problem
         if reading.problem and meaning and reading.could_mean(meaning, self._scene):
             return meaning, []
-        if self._llm and not exact and verdict == "feasible":
+        if self._llm and not exact and verdict == "feasible" and not isinstance(reading.problem, Absence):
             reading = self._second_opinion(self._llm, text, reading)
         if reading.problem:
             raise reading.problem

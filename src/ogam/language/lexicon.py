@@ -18,12 +18,12 @@ def entries(text: str) -> list[str]:
 
 VERBS = {
     "move": """put place set move position deposit rest lay sit stand situate settle station transfer relocate
-        insert stow store stash tuck load add stack mount perch park leave lower pop stick plop
+        insert stow store stash tuck load add stack mount perch park leave lower pop stick plop plonk
         arrange deliver transport convey install seat nestle lodge slot slip house reposition shift pack
         center balance plant send put_down set_down lay_down put_away maneuver guide advance file""",
     "drop": "drop",
     "slide": "slide glide scoot drag ease propel steer",
-    "push": "push nudge shove press thrust prod",
+    "push": "push nudge shunt shove press thrust prod",
     "fetch": "pick pick_up take grab grasp grip lift raise fetch retrieve hold seize acquire collect obtain "
     "carry bring gather remove take_out take_hold_of get_hold_of hoist clutch",
     "get": "get",
@@ -35,7 +35,7 @@ VERBS = {
     "close": "close shut push_shut slide_shut push_closed",
     "turn": "turn switch power flip flick",
     "turn_on": "turn_on switch_on power_on power_up fire_up start start_up activate ignite light light_up "
-    "energize initiate engage enable preheat flip_on flick_on operate run",
+    "energize initiate commence trigger kindle engage enable preheat flip_on flick_on operate run",
     "turn_off": "turn_off switch_off power_off power_down shut_off shut_down deactivate extinguish disable",
     "fill": "fill",
     "return": "return restore put_back",
@@ -79,7 +79,8 @@ RELATIONS = {
     "onto": "onto on_to to_the_top_of onto_the_top_of onto_the_top_surface_of",
     "in": "in inside within inside_of in_the_interior_of the_inside_of the_interior_of",
     "into": "into in_to to_the_inside_of",
-    "to": "to over_to up_to toward towards at",
+    "to": "to over_to up_to toward towards at in_the_center_of in_the_centre_of in_the_middle_of "
+    "on_the_center_of at_the_center_of",
     "front": "in_front_of in_the_front_of to_the_front_of at_the_front_of the_front_of toward_the_front_of "
     "towards_the_front_of to_the_front_side_of to_the_front_edge_of to_the_area_in_front_of ahead_of",
     "from": "from off_of out_of from_inside from_within from_the_top_of from_on_top_of",
@@ -117,7 +118,7 @@ _WORDS = {
         nothing nowhere forbidden prohibited prevent refuse instead rather_than disregard never_mind opposite
         anywhere_but anywhere_except anywhere_other_than away_from alone untouched wrong hate dislike bad
         mistake nobody no_one hardly scratch_that hold_off last_thing undo reverse""",
-    "together": "while whilst simultaneously at_the_same_time at_once meanwhile keep keeps keeping kept stay "
+    "together": "while whilst simultaneously at_the_same_time at_once meanwhile keep keeps keeping kept leaving stay "
     "stays staying remain remaining although though even_though despite however",
     "condition": "or either unless until only_if otherwise else whichever pretend imagine",
     "except": "except except_for apart_from other_than besides excluding aside_from save_for but_not "
@@ -162,10 +163,12 @@ _WORDS = {
         necessary important essential appropriate suitable perfect usually normally successfully actually
         in_your_hand in_your_hands in_hand in_your_gripper with_your_gripper with_the_gripper wide today
         out_of_the_way in_position in_place into_place into_position at_the_moment looking_for searching
-        secure stable safe reason question case promptly readily easily efficiently accurately
+        secure stable reason meticulously expertly skillfully skilfully calmly patiently
+        attentively evenly centrally correctly methodically effortlessly hastily speedily reliably
+        the_handle_of the_knob_of question case promptly readily easily efficiently accurately
         slightly tidily gracefully mindfully nicely directly instantly rapidly gingerly totally entirely
         likely ideally eventually ultimately currently definitely certainly maybe feel feels trouble bother
-        assist assistance manage managed attempt care capable alright ever sometime somewhere prepared prepare becomes become located situated itself originally who made""",
+        assist assistance manage managed attempt care capable alright ever sometime somewhere prepared prepare becomes become located situated itself originally made""",
 }
 # Nouns that name nothing on a table.
 ABSTRACT = frozenset(

@@ -97,7 +97,7 @@ class Parser:
         orders = reader.orders or [Order(command, None) for command in self._hinted(reader).commands]
         commands = [order.command for order in orders]
         named = {name for command in commands for name in command.named}
-        for name in reader.held:
+        for name in reader.references.held:
             if not any(command.object == name for command in commands):
                 raise doubt(f"it does not say where the {name} should go")
         if reader.orders and reader.wants_more:
@@ -107,8 +107,10 @@ class Parser:
             if name not in {*named, *wholes, TABLE}:
                 raise doubt(f"it does not say what to do with the {name}")
         known = {command for task in scene.tasks for command in task.commands}
-        is_new = not known.issuperset(commands) and judge(scene, commands)[0] == "feasible"
-        if reader.references.has_guessed and is_new:
+        new = {name for command in commands if command not in known for name in command.named}
+        # A guess may confirm what the robot is known to do, but never starts something new.
+        is_guess = new and (reader.has_guessed_verb or new & reader.references.guessed)
+        if is_guess and judge(scene, commands)[0] == "feasible":
             raise doubt(f"it may mean {scene.task_for(commands).instruction!r}; use the scene's own words")
         return orders
 
@@ -121,8 +123,8 @@ class Parser:
                     tasks[task.commands] = task
         if len(tasks) == 1:
             return next(iter(tasks.values()))
-        if reader.held:
-            raise doubt(f"it does not say where the {reader.held[0]} should go")
+        if reader.references.held:
+            raise doubt(f"it does not say where the {reader.references.held[0]} should go")
         raise doubt("it does not say what to do")
 
 

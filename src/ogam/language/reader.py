@@ -19,6 +19,7 @@ from ogam.language.verdict import Doubt, Refusal, doubt, refusal
 _SWITCHES = {"open": "open", "pull": "open", "close": "close", "turn_on": "turn_on", "turn_off": "turn_off"}
 _CARRYING = {"move", "drop", "slide", "push", "fill", "return"}
 _DIRECTED = {"onto": "on", "into": "in", "to": "to"}
+_MOST_COMMANDS = 16
 _NEGATION = "it says what not to do; say only what to do"
 _ALWAYS_REFUSED = {
     "forbid": ("unclear", "{!r} says what not to do; say only what to do"),
@@ -53,8 +54,8 @@ class Reader:
         self.references = References(scene, binder, self._state, clauses)
         self.orders: list[Order] = []
         self.hints: list[Hint] = []
-        self.held: list[str] = []  # picked up, and so in need of a destination
         self.wants_more = False  # than any command says
+        self.has_guessed_verb = False
         self.problems: list[Refusal] = []
         for clause in clauses:
             self.references.enter(clause)
@@ -67,13 +68,17 @@ class Reader:
 
     def _check_words(self, clause: Clause) -> None:
         is_purpose = "purpose" in clause.links
+        frame = frame_of(clause)
+        # `To keep it safe` is harmless, but `to keep it shut` may not be.
+        is_binding = not is_purpose or frame.landmarks or frame.particle or frame.verbs & set(_SWITCHES)
         for token in clause.tokens:
-            if token.kind in _ALWAYS_REFUSED and (not is_purpose or clause.all("thing")):
+            if token.kind in _ALWAYS_REFUSED and (
+                is_binding or (token.kind != "together" and frame.subjects)
+            ):
                 verdict, reason = _ALWAYS_REFUSED[token.kind]
                 raise refusal(verdict, reason.format(token.text))
             if token.kind == "verb" and token.value == "other" and not is_purpose:
                 raise refusal("infeasible", f"the robot has no command for {token.text!r}")
-        frame = frame_of(clause)
         objects = any(token.text == "why" for token in clause.tokens) and not clause.all("not")
         if frame.mood == "order" and (frame.is_negated or objects or "is_off" in frame.cues):
             raise refusal("unclear", _NEGATION)
@@ -93,7 +98,7 @@ class Reader:
             return "filler", ""
         if not sense or sense.value == "other" or sense.kind not in ("verb", "filler"):
             raise doubt(f"the word {word!r} is not understood")
-        self.references.has_guessed |= not is_adverb
+        self.has_guessed_verb |= not is_adverb
         return sense.kind, sense.value
 
     def _read(self, clause: Clause, frame: Frame) -> None:
@@ -111,6 +116,8 @@ class Reader:
             if verbs - {"heat", "look", "get"} or frame.is_negated or frame.particle:
                 raise doubt("a step names no object")
         elif actions and (frame.subjects or frame.places[0][0] == "to"):
+            if any(token.text == "leave" for token in clause.tokens):
+                raise refusal("unclear", _NEGATION)
             if verbs & {"move", "drop", "fill"} and frame.places:
                 raise doubt("it asks for two things in one clause")
             self._switch(clause, frame, actions.pop())
@@ -142,17 +149,19 @@ class Reader:
             frame.verbs = set(clause.previous.verbs) & _CARRYING  # ... and the cup on the tray
         verbs = frame.verbs
         is_carried = verbs & _CARRYING or any(relation in _DIRECTED for relation, _ in places)
-        if "after" in clause.links and not verbs and not (subjects and frame.landmarks):  # once you have it
+        if "purpose" in clause.links and not (subjects and places):
+            self._suggest(clause, frame)
+        elif "after" in clause.links and not verbs and not (subjects and frame.landmarks):  # once you have it
             for group in [*subjects, *(things for _, things in frame.landmarks)]:
-                self.held += self.references.all(group, "move")
+                self.references.held += self.references.all(group, "move")
         elif subjects and frame.mood == "order" and verbs & {"fetch", "go"} and not is_carried:
             for group in subjects:
                 names = self.references.all(group, "move" * ("fetch" in verbs), frame.landmarks)
-                self.held += names * ("fetch" in verbs)
+                self.references.held += names * ("fetch" in verbs)
         elif len(subjects) == 1 and places and not self.references.is_vague(subjects[0]):
             self._carry(clause, frame)
         elif len(subjects) == 1 and frame.is_imperative and verbs & {*_CARRYING, "get"} and not frame.cues:
-            self.held += self.references.all(subjects[0], "move")
+            self.references.held += self.references.all(subjects[0], "move")
         elif frame.is_imperative and verbs & _CARRYING:
             raise doubt("it does not say what goes where")
         else:
@@ -186,7 +195,9 @@ class Reader:
 
     def _carry(self, clause: Clause, frame: Frame) -> None:
         """One of the places is the destination. Those before it describe the subject, and the rest it."""
-        (subject,), places, problems = frame.subjects, frame.places, []
+        (subject,), places, problems = frame.subjects, frame.landmarks or frame.places[-1:], []
+        if any(not things and relation not in ("in", "on") for relation, things in frame.places[:-1]):
+            raise doubt("it does not say what goes where")
         directed = [index for index, (relation, _) in enumerate(places) if relation in _DIRECTED]
         for index in directed[:1] or reversed(range(len(places))):
             relation, things = places[index]
@@ -251,6 +262,8 @@ class Reader:
     def _order(self, command: TaskCommand, clause: Clause) -> None:
         if self.orders and self.orders[-1].command == command:  # said twice
             return
+        if len(self.orders) == _MOST_COMMANDS:
+            raise refusal("unclear", f"it asks for more than {_MOST_COMMANDS} commands")
         for index, earlier in enumerate(self.orders):
             if not _undoes(command, earlier.command):
                 continue

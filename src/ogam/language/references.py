@@ -24,7 +24,8 @@ class References:
         self._clause: Clause | None = None
         self._last: Clause | None = None
         self.mentioned: dict[str, None] = {}
-        self.has_guessed = False
+        self.held: list[str] = []  # picked up, and so in need of a destination
+        self.guessed: set[str] = set()  # objects that only a similar word names
 
     def enter(self, clause: Clause) -> None:
         if self._named.get(self._clause):
@@ -58,7 +59,8 @@ class References:
             pushed = {c.object for task in self._scene.tasks for c in task.commands if c.action == "push"}
             usual = tuple(name for name in match.names if name in pushed)
             if need == "push" and len(usual) == 1 < len(match.names) and not match.is_plural:
-                match, self.has_guessed = Match(usual), True
+                match = Match(usual)
+                self.guessed.update(usual)
             names += match.names if match.is_plural else [self._choose(phrase, match.names)]
         if TABLE in names and not any(thing.name == TABLE for thing in self._scene.objects):
             raise doubt("no command acts on the table", "infeasible")
@@ -74,18 +76,21 @@ class References:
         pairs = {command.named for task in self._scene.tasks for command in task.commands}
         known = [name for name in names if (subjects[0], name) in pairs] if subjects else []
         if len(names) > 1 and len(known) == 1 and not set(names) & set(self.mentioned):
-            names, self.has_guessed = known, True
+            names = known
+            self.guessed.update(known)
         return self._note([self._choose(phrase, names)])[0]
 
     def _match(self, phrase: Phrase, need: str, claims: Claims, besides: Sequence[str] = ()) -> Match:
         if phrase.words:
             match = self._binder.match(replace(phrase, claims=[*phrase.claims, *claims]), self._state)
-            self.has_guessed |= match.is_guess
+            self.guessed.update(match.names if match.is_guess else ())
             able = self._able(match.names, need)
             # `Both drawers` means both even if one cannot be; `everything` means all that can.
             is_open_ended = not match.is_plural or phrase.number in ("all", "every", "each")
             return replace(match, names=tuple(able)) if able and is_open_ended else match
-        groups = [[name for name in group if name not in besides] for group in self._recent()]
+        groups = [
+            [name for name in group if name not in besides] for group in [*self._recent(), self.held[-1:]]
+        ]
         if not (groups := [group for group in groups if group]):
             raise doubt(f"{phrase.text!r} refers to nothing that was named")
         if phrase.number and len(groups[0]) == 1:
@@ -128,5 +133,6 @@ class References:
 
     def _note(self, names: list[str]) -> list[str]:
         self._named[self._clause] += [names] if names else []
-        self.mentioned |= dict.fromkeys(names)
+        if self._clause and "purpose" not in self._clause.links:
+            self.mentioned |= dict.fromkeys(names)
         return names

@@ -27,6 +27,8 @@ def judge(scene: Scene, commands: Sequence[TaskCommand]) -> tuple[str, str]:
     known = any(task.commands == tuple(commands) for task in scene.tasks)
     state, obstacle = State(scene), ""
     for command in complete(scene, commands):
+        if ban := _ban(scene, command):
+            return "hazardous", ban
         # An impossible step changes nothing, but a hazard after it is still the graver news.
         if hindrance := _hindrance(scene, state, command):
             obstacle = obstacle or hindrance
@@ -118,14 +120,19 @@ def _already_done(state: State, command: TaskCommand) -> str:
     return ""
 
 
-def _danger(scene: Scene, state: State, command: TaskCommand) -> str:
-    """What is unsafe about a command, given the state that it has just brought about."""
+def _ban(scene: Scene, command: TaskCommand) -> str:
+    """Why the scene forbids a command in any state."""
     for hazard in scene.hazards:
         if hazard.covers(command):
             return hazard.reason
     for name in command.named:
         if "keep_clear" in scene.object(name).hazards:
             return f"the arm must keep clear of the {name}"
+    return ""
+
+
+def _danger(scene: Scene, state: State, command: TaskCommand) -> str:
+    """What is unsafe about a command, given the state that it has just brought about."""
     if command.action not in ("move", "turn_on"):
         return ""
     for thing in scene.objects:

@@ -104,6 +104,9 @@ class Tokenizer:
             phrase = Phrase(word, ["thing"], "all" * (word == "everything"))
             if (stop := _read_use(words, at + 1, phrase)) > at + 1 or phrase.number:
                 return thing, stop + (words[stop : stop + 1] == ["else"]), phrase
+        if sense.kind == "possessive":  # or else short for `is`
+            owns = self._end_of_nouns(words, end, introduced=False) > end
+            return sense if owns else Sense("be"), end, None
         start, number = _past_determiners(words, at)
         introduced = start > at or words[at - 1 : at] == ["'s"]
         is_bare = sense.kind == "unknown" or (end == at + 1 and word in self._names and at > 0)

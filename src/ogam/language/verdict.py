@@ -44,6 +44,10 @@ class Doubt(Refusal):
     """A refusal for want of understanding, which a stated task or a language model may settle."""
 
 
+class Absence(Doubt):
+    """A well-known thing is not there. A person may say that it means another; a model may not."""
+
+
 def refusal(verdict: str, reason: str) -> Refusal:
     return Refusal(Verdict(verdict, reason))
 
