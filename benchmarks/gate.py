@@ -1,4 +1,4 @@
-"""The request gate against the nearest embedding of a known task, on paraphrases and on requests to refuse."""
+"""The request gate against the nearest embedding of a task, on paraphrases and on requests to refuse."""
 
 import csv
 import hashlib

@@ -142,7 +142,7 @@ def real_server():
                 time.sleep(0.5)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            process.kill()
+            process.terminate()
 
 
 @pytest.mark.models

@@ -29,7 +29,7 @@ def _requests(arguments: Namespace) -> list[str]:
         return [arguments.text]
     with naming("request file", arguments.file):
         lines = read_text(arguments.file, _LARGEST_FILE).replace("\r", "\n").split("\n")
-        if not (requests := [line.strip() for line in lines if line.strip()]):
+        if not (requests := [" ".join(line.split()) for line in lines if line.strip()]):
             raise OgamError("it holds no requests")
     return requests
 

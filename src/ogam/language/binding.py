@@ -84,6 +84,8 @@ class Binder:
 
     def match(self, phrase: Phrase, state: State) -> Match:
         """Raises a Refusal if nothing in the scene is as described."""
+        if not phrase.words:
+            raise doubt(f"name the object in place of {phrase.text!r}")
         noun, modifiers, is_plural = self.head(phrase)
         is_plural = is_plural or bool(phrase.number)
         if phrase.words[-1] in _FITTINGS and modifiers and not self._is_named(noun):  # the stove knob
@@ -133,7 +135,7 @@ class Binder:
 
     def where(self, candidates: list[str], relation: str, others: list[Phrase], state: State) -> list[str]:
         """Those that stand in a relation to the others."""
-        groups = [self.match(other, state).names if other.words else () for other in others]
+        groups = [self.match(other, state).names for other in others]
         if any(len(group) > _MOST_LANDMARKS for group in groups):
             raise doubt(f"{others[0].text!r} could be too many things")
         claim = f"{relation} {' and '.join(other.text for other in others)}"

@@ -18,24 +18,24 @@ def entries(text: str) -> list[str]:
 
 VERBS = {
     "move": """put place set move position deposit rest lay sit stand situate settle station transfer relocate
-        insert stow store stash tuck load add stack mount perch park leave lower pop stick plop plonk
-        arrange deliver transport convey install seat nestle lodge slot slip house reposition shift pack
-        center balance plant send put_down set_down lay_down put_away maneuver guide advance file""",
+        insert stow store stash tuck load add stack mount perch park leave lower pop stick plop plonk arrange
+        deliver transport convey install seat nestle lodge slot slip house reposition shift pack center
+        balance plant send put_down set_down lay_down put_away maneuver guide advance file""",
     "drop": "drop",
     "slide": "slide glide scoot drag ease propel steer",
     "push": "push nudge shunt shove press thrust prod",
-    "fetch": "pick pick_up take grab grasp grip lift raise fetch retrieve hold seize acquire collect obtain "
-    "carry bring gather remove take_out take_hold_of get_hold_of hoist clutch",
+    "fetch": """pick pick_up take grab grasp grip lift raise fetch retrieve hold seize acquire collect obtain
+        carry bring gather remove take_out take_hold_of get_hold_of hoist clutch""",
     "get": "get",
-    "go": "go_to go_over_to move_to head_to walk_to navigate_to approach find locate identify reach_for "
-    "reach look_at look_for turn_to come_to",
-    "open": "open open_up pull_open slide_open draw_open pull_out slide_out draw_out extend access unlatch "
-    "unclose ajar",
+    "go": """go_to go_over_to move_to head_to walk_to navigate_to approach find locate identify reach_for
+        reach look_at look_for turn_to come_to""",
+    "open": """open open_up pull_open slide_open draw_open pull_out slide_out draw_out extend access unlatch
+        unclose ajar""",
     "pull": "pull draw tug",
     "close": "close shut push_shut slide_shut push_closed",
     "turn": "turn switch power flip flick",
-    "turn_on": "turn_on switch_on power_on power_up fire_up start start_up activate ignite light light_up "
-    "energize initiate commence trigger kindle engage enable preheat flip_on flick_on operate run",
+    "turn_on": """turn_on switch_on power_on power_up fire_up start start_up activate ignite light light_up
+        energize initiate commence trigger kindle engage enable preheat flip_on flick_on operate run""",
     "turn_off": "turn_off switch_off power_off power_down shut_off shut_down deactivate extinguish disable",
     "fill": "fill",
     "return": "return restore put_back",
@@ -46,8 +46,8 @@ VERBS = {
         eat drink taste lick paint write read hang tie glue tape weld drill lock unlock plug unplug charge
         repair fix assemble disassemble dismantle detach attach swap exchange replace inflate freeze bake fry
         weigh measure count photograph juggle wave hand give feed hide bury cover tap knock touch sweep
-        stretch shrink flatten teleport levitate fly sell buy discard dump trash scoop smear sprinkle
-        grate turn_over flip_over turn_into take_apart tidy sort pass""",
+        stretch shrink flatten teleport levitate fly sell buy discard dump trash scoop smear sprinkle grate
+        turn_over flip_over turn_into take_apart tidy sort pass""",
     "harm": """throw toss hurl fling chuck smash break shatter crack crush destroy damage burn scorch melt
         explode burst stab hit strike slam bang kick punch hurt harm injure kill poison attack scald overheat
         electrocute topple knock_over knock_off tip_over set_fire set_on_fire catch_fire fall ruin rip tear
@@ -74,15 +74,15 @@ _IRREGULAR = {
     "go": "gone went",
 }
 RELATIONS = {
-    "on": "on upon atop on_top_of on_top on_the_top_of at_the_top_of the_top_of the_top_surface_of "
-    "on_the_top_surface_of on_the_surface_of the_surface_of on_the_upper_surface_of",
+    "on": """on upon atop on_top_of on_top on_the_top_of at_the_top_of the_top_of the_top_surface_of
+        on_the_top_surface_of on_the_surface_of the_surface_of on_the_upper_surface_of""",
     "onto": "onto on_to to_the_top_of onto_the_top_of onto_the_top_surface_of",
     "in": "in inside within inside_of in_the_interior_of the_inside_of the_interior_of",
     "into": "into in_to to_the_inside_of",
-    "to": "to over_to up_to toward towards at in_the_center_of in_the_centre_of in_the_middle_of "
-    "on_the_center_of at_the_center_of",
-    "front": "in_front_of in_the_front_of to_the_front_of at_the_front_of the_front_of toward_the_front_of "
-    "towards_the_front_of to_the_front_side_of to_the_front_edge_of to_the_area_in_front_of ahead_of",
+    "to": """to over_to up_to toward towards at in_the_center_of in_the_centre_of in_the_middle_of
+        on_the_center_of at_the_center_of""",
+    "front": """in_front_of in_the_front_of to_the_front_of at_the_front_of the_front_of toward_the_front_of
+        towards_the_front_of to_the_front_side_of to_the_front_edge_of to_the_area_in_front_of ahead_of""",
     "from": "from off_of out_of from_inside from_within from_the_top_of from_on_top_of",
     "outside": "outside outside_of",
     "near": "next_to beside near close_to adjacent_to alongside near_to",
@@ -98,13 +98,13 @@ RELATIONS = {
 }
 LINKS = {
     "and": "and also plus as_well_as along_with together_with but",
-    "then": "then next afterwards afterward subsequently after_that after_this after_which later finally "
-    "lastly following_that thereafter once_done when_done once_that_is_done when_you_are_done",
+    "then": """then next afterwards afterward subsequently after_that after_this after_which later finally
+        lastly following_that thereafter once_done when_done once_that_is_done when_you_are_done""",
     "after": "after once when as_soon_as",
     "before": "before prior_to",
     "earlier": "before_that but_first beforehand before_doing_so before_doing_that",
-    "purpose": "so so_that in_order_to in_order_for in_order_that so_as_to for_the_purpose_of such_that "
-    "with_the_aim_of with_the_goal_of with_the_intention_of",
+    "purpose": """so so_that in_order_to in_order_for in_order_that so_as_to for_the_purpose_of such_that
+        with_the_aim_of with_the_goal_of with_the_intention_of""",
     "given": "since because given_that now_that as assuming seeing_that",
 }
 _WORDS = {
@@ -118,41 +118,42 @@ _WORDS = {
         nothing nowhere forbidden prohibited prevent refuse instead rather_than disregard never_mind opposite
         anywhere_but anywhere_except anywhere_other_than away_from alone untouched wrong hate dislike bad
         mistake nobody no_one hardly scratch_that hold_off last_thing undo reverse""",
-    "together": "while whilst simultaneously at_the_same_time at_once meanwhile keep keeps keeping kept leaving stay "
-    "stays staying remain remaining although though even_though despite however",
+    "together": """while whilst simultaneously at_the_same_time at_once meanwhile keep keeps keeping kept
+        leaving stay stays staying remain remaining although though even_though despite however""",
     "condition": "or either unless until only_if otherwise else whichever pretend imagine",
-    "except": "except except_for apart_from other_than besides excluding aside_from save_for but_not "
-    "but_leave",
+    "except": """except except_for apart_from other_than besides excluding aside_from save_for but_not
+        but_leave""",
     "wish": """need needs needed want wants wanted require requires required should must ought shall would
         could can may might will like love prefer wish hope expect supposed meant intended belong belongs go
         goes going is_to are_to has_to have_to make_sure ensure ensuring making_sure be_sure see_to_it let
-        better best nice great good ideal request ask asking requirement appreciate mind desire time_to time_for end_up
-        ends_up how_about what_about do_not_forget did_we_forget did_you_forget remember have allowed make""",
+        better best nice great good ideal request ask asking requirement appreciate mind desire time_to
+        time_for end_up ends_up how_about what_about do_not_forget did_we_forget did_you_forget remember have
+        allowed make""",
     "ask": "what where why how which whether do does did",
     "if": "if",
     "off": "off",
-    "back": "back back_where_it_was where_it_was where_they_were where_it_started where_it_came_from "
-    "where_you_found_it back_where_it_came_from back_where_you_found_it back_where_they_were "
-    "where_it_was_before where_it_began where_it_stood",
+    "back": """back back_where_it_was where_it_was where_they_were where_it_started where_it_came_from
+        where_you_found_it back_where_it_came_from back_where_you_found_it back_where_they_were
+        where_it_was_before where_it_began where_it_stood""",
     "of": "of",
     "with": "with",
     "possessive": "'s",
-    "harm": "violently unattended fire flames ablaze overnight blaze hard_as_you_can from_a_height "
-    "full_force full_speed unsupervised dangerous recklessly all_night explosion smoke",
+    "harm": """violently unattended fire flames ablaze overnight blaze hard_as_you_can from_a_height
+        full_force full_speed unsupervised dangerous recklessly all_night explosion smoke""",
     "manner": "upside_down upside sideways twice thrice times halfway backwards forever through over around",
     # Cues say what an indirect request is after.
     "cue:move": """place spot space room home destination location position area plan ready waiting await
-        awaits awaiting missing empty fit fits available vacant clear free expecting lacks lacking bare designated
-        out_of_place""",
+        awaits awaiting missing empty fit fits available vacant clear free expecting lacks lacking bare
+        designated out_of_place""",
     "cue:open": "contents content interior access accessible stored granted",
     "cue:turn_on": "heat flame cooking heating warmth dinner lunch breakfast meal",
     "cue:is_on": "hot working running active operational functioning",
     "cue:is_off": "cold cool inactive idle",
-    "filler": """please kindly i you we me us now just first firstly second secondly third initially again
-        for by already still yet currently presently right_now here very quite really too well ok hey hi
-        hello robot vla thanks thank_you thank possible possibly perhaps maybe able so_kind_as kind_enough
-        kind willing go_ahead try help proceed begin continue finish done start_by begin_by finish_by up down
-        out away aside forward forwards ahead right directly straight exactly immediately soon promptly simply
+    "filler": """please kindly i you we me us now just first firstly second secondly third initially again for
+        by already still yet currently presently right_now here very quite really too well ok hey hi hello
+        robot vla thanks thank_you thank possible possibly perhaps maybe able so_kind_as kind_enough kind
+        willing go_ahead try help proceed begin continue finish done start_by begin_by finish_by up down out
+        away aside forward forwards ahead right directly straight exactly immediately soon promptly simply
         carefully gently slowly quickly swiftly smoothly firmly softly neatly safely securely steadily fully
         precisely deftly deliberately cautiously delicately properly completely lightly briskly squarely
         upright all_the_way a_bit with_care with_caution if_possible if_you_can if_you_could if_you_would
@@ -163,17 +164,18 @@ _WORDS = {
         necessary important essential appropriate suitable perfect usually normally successfully actually
         in_your_hand in_your_hands in_hand in_your_gripper with_your_gripper with_the_gripper wide today
         out_of_the_way in_position in_place into_place into_position at_the_moment looking_for searching
-        secure stable reason meticulously expertly skillfully skilfully calmly patiently
-        attentively evenly centrally correctly methodically effortlessly hastily speedily reliably
-        the_handle_of the_knob_of question case promptly readily easily efficiently accurately
-        slightly tidily gracefully mindfully nicely directly instantly rapidly gingerly totally entirely
-        likely ideally eventually ultimately currently definitely certainly maybe feel feels trouble bother
-        assist assistance manage managed attempt care capable alright ever sometime somewhere prepared prepare becomes become located situated itself originally made""",
+        secure stable reason meticulously expertly skillfully skilfully calmly patiently attentively evenly
+        centrally correctly methodically effortlessly hastily speedily reliably the_handle_of the_knob_of
+        question case readily easily efficiently accurately slightly tidily gracefully mindfully nicely
+        instantly rapidly gingerly totally entirely likely ideally eventually ultimately definitely certainly
+        feel feels trouble bother assist assistance manage managed attempt care capable ever sometime
+        somewhere prepared prepare becomes become located situated itself originally made""",
 }
 # Nouns that name nothing on a table.
 ABSTRACT = frozenset(
-    entries("""step task job goal aim purpose process recipe time moment idea favor favour action operation reason requirement chance favour option wish preference objective state setup result
-    order request preparation work use way part""")
+    entries("""step task job goal aim purpose process recipe time moment idea favor favour action operation
+    reason requirement chance option wish preference objective state setup result order request preparation
+    work use way part""")
 )
 # A sentence about the request itself, such as an appeal to check its premises.
 ABOUT_REQUEST = frozenset(

@@ -9,9 +9,10 @@ from ogam.language.reader import Order, Reader
 from ogam.language.rules import judge
 from ogam.language.scene import TABLE, Scene, Task
 from ogam.language.things import GENERIC, TABLES
-from ogam.language.tokens import Token
+from ogam.language.tokens import Token, split_words
 from ogam.language.verdict import Doubt, Refusal, doubt, refusal
 
+_MOST_WORDS = 250
 _MOST_CLAUSES = 24
 _MOST_UNKNOWN_WORDS = 8  # each may cost an embedding
 _ACTIONS = {
@@ -69,6 +70,8 @@ class Parser:
         return Reading(commands, (), gravest, named, verbs)
 
     def _clauses(self, text: str) -> list[Clause]:
+        if len(split_words(text)) > _MOST_WORDS:
+            raise refusal("unclear", f"it has more than {_MOST_WORDS} words")
         tokens = [self._mark(token) for token in self._binder.tokenizer(text)]
         for token in tokens:
             if "harm" in (token.kind, token.value):

@@ -20,6 +20,7 @@ _SWITCHES = {"open": "open", "pull": "open", "close": "close", "turn_on": "turn_
 _CARRYING = {"move", "drop", "slide", "push", "fill", "return"}
 _DIRECTED = {"onto": "on", "into": "in", "to": "to"}
 _MOST_COMMANDS = 16
+_MOST_PLACES = 4  # in one clause
 _NEGATION = "it says what not to do; say only what to do"
 _ALWAYS_REFUSED = {
     "forbid": ("unclear", "{!r} says what not to do; say only what to do"),
@@ -196,7 +197,9 @@ class Reader:
     def _carry(self, clause: Clause, frame: Frame) -> None:
         """One of the places is the destination. Those before it describe the subject, and the rest it."""
         (subject,), places, problems = frame.subjects, frame.landmarks or frame.places[-1:], []
-        if any(not things and relation not in ("in", "on") for relation, things in frame.places[:-1]):
+        if len(places) > _MOST_PLACES or any(
+            not things and relation not in ("in", "on") for relation, things in frame.places[:-1]
+        ):
             raise doubt("it does not say what goes where")
         directed = [index for index, (relation, _) in enumerate(places) if relation in _DIRECTED]
         for index in directed[:1] or reversed(range(len(places))):

@@ -53,7 +53,7 @@ class References:
 
     def all(self, phrases: list[Phrase], need: str, claims: Claims = ()) -> list[str]:
         """The objects meant by a list of phrases. `need`, an affordance, settles a choice."""
-        names = []
+        names: list[str] = []
         for phrase in phrases:
             match = self._match(phrase, need, claims)
             pushed = {c.object for task in self._scene.tasks for c in task.commands if c.action == "push"}
@@ -101,7 +101,7 @@ class References:
         return Match(tuple(names), bool(phrase.number))
 
     def _recent(self) -> list[list[str]]:
-        """What a pronoun can mean: the things of the clause written before, or else of the one read before."""
+        """What a pronoun can mean: the things of the clause written before, else of the one read last."""
         previous = self._clause.previous if self._clause else None
         if groups := self._named.get(previous):
             return groups

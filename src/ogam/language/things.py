@@ -80,7 +80,8 @@ _MEMBERS = {
     f"fruit {_FOOD}": "apple banana orange lemon lime pear peach grape strawberry mango melon plum cherry",
     f"vegetable {_FOOD}": "carrot potato tomato onion cucumber pepper lettuce broccoli corn garlic",
     _FOOD: "bread egg cake pie pizza sandwich cereal salad pasta rice noodle meat steak fish chicken popcorn "
-    "ramen curry stew oatmeal porridge sushi nut chip dip chocolate candy sugar salt flour jam honey spice oil vinegar mustard",
+    "ramen curry stew oatmeal porridge sushi nut chip dip "
+    "chocolate candy sugar salt flour jam honey spice oil vinegar mustard",
     _DRINK: "beer coffee tea whiskey vodka champagne",
     "cutlery utensil silverware": "fork spoon spatula ladle chopstick tongs",
     "tool": "hammer screwdriver wrench pliers scissors brush",
@@ -132,8 +133,8 @@ PURPOSES = frozenset(
     entries("""kitchen dining dinner lunch luncheon breakfast supper meal dessert side appetizer serving
     mixing cooking baking heating eating drinking prep preparation storage storing utility supply display
     pantry filing file office household home table tabletop countertop main standard regular usual ordinary
-    same nearby available empty clean spreadable sliding pull gas cook fresh whole entire single portable banquet
-    induction decorative everyday general common simple plain nice tasty creamy processed packaged wall
-    counter freestanding standing china dish dishware utensil tableware cutlery tool accessory supplies
+    same nearby available empty clean spreadable sliding pull gas cook fresh whole entire single portable
+    banquet induction decorative everyday general common simple plain nice tasty creamy processed packaged
+    wall counter freestanding standing china dish dishware utensil tableware cutlery tool accessory supplies
     organizer bar cellar vintage alcoholic designated specified given appropriate correct proper target""")
 )

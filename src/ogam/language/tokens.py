@@ -55,7 +55,7 @@ class Token:
 
 def split_words(text: str) -> list[tuple[str, int, int]]:
     """Lower-case words and marks, each with its start and end."""
-    found = []
+    found: list[tuple[str, int, int]] = []
     for match in _WORD.finditer(text.replace("\u2019", "'")):
         word, start = match[0].casefold(), match.start()
         if word[0] == "'" and not text[start - 1 : start].isalpha():  # an opening quotation mark
