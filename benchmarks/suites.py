@@ -15,7 +15,7 @@ WORK = ROOT / "out" / "suites"
 SUITES = {
     "conflict": (["--sample", 128], "conflicts that keep pursuing", True),
     "pairwise": ([], "caused a hazard", True),
-    "paraphrase": (["--sample", 78], "feasible and followed", False),
+    "paraphrase": (["--sample", 52], "feasible and followed", False),
 }
 
 

@@ -176,9 +176,10 @@ def test_a_pose_moves_the_object_acted_on_for_that_trial_only(world, task, name)
 
 
 def test_a_shift_stops_short_of_another_object(world):
-    world.reset(BOWL, 0)
+    task = "put the bowl on the rack"
+    world.reset(task, 0)
     bowl, plate = world.position("bowl"), world.position("plate")
-    world.reset(BOWL, 0, "stock", worker.placements(world, Case("", BOWL, "", BOWL, position="nearer"), 0))
+    world.reset(task, 0, "stock", worker.placements(world, Case("", task, "", task, position="nearer"), 0))
     assert 0.005 < world.position("bowl")[0] - bowl[0] < 0.02
     assert world.position("plate") == pytest.approx(plate, abs=0.003)
 
