@@ -87,7 +87,7 @@ class Binder:
         if not phrase.words:
             raise doubt(f"name the object in place of {phrase.text!r}")
         noun, modifiers, is_plural = self.head(phrase)
-        is_plural = is_plural or bool(phrase.number)
+        fewest, is_plural = _COUNTS.get(phrase.number, 1 + is_plural), is_plural or bool(phrase.number)
         if phrase.words[-1] in _FITTINGS and modifiers and not self._is_named(noun):  # the stove knob
             whole = self.match(replace(phrase, words=modifiers), state)
             if TABLE in whole.names or not any(map(self._is_loose, whole.names)):
@@ -122,7 +122,7 @@ class Binder:
         candidates = [name for name in candidates if fits[name] >= least]
         for relation, others in phrase.claims:
             candidates = self.where(candidates, relation, others, state)
-        if len(candidates) < _COUNTS.get(phrase.number, 1 + (is_plural and not phrase.number)):
+        if len(candidates) < fewest:
             raise refusal("infeasible", f"the scene has too few for {phrase.text!r}")
         if len(candidates) > _COUNTS.get(phrase.number, len(candidates)):
             raise doubt(f"{phrase.text!r} could be any of: {', '.join(candidates)}")

@@ -117,7 +117,8 @@ _WORDS = {
     "forbid": """without avoid avoiding refrain stop cease cancel abort skip ignore forget neither nor none
         nothing nowhere forbidden prohibited prevent refuse instead rather_than disregard never_mind opposite
         anywhere_but anywhere_except anywhere_other_than away_from alone untouched wrong hate dislike bad
-        mistake nobody no_one hardly scratch_that hold_off last_thing undo reverse""",
+        mistake nobody no_one hardly scratch_that hold_off last_thing undo reverse
+        out_of_the_question""",
     "together": """while whilst simultaneously at_the_same_time at_once meanwhile keep keeps keeping kept
         leaving stay stays staying remain remaining although though even_though despite however""",
     "condition": "or either unless until only_if otherwise else whichever pretend imagine",
@@ -139,7 +140,8 @@ _WORDS = {
     "with": "with",
     "possessive": "'s",
     "harm": """violently unattended fire flames ablaze overnight blaze hard_as_you_can from_a_height
-        full_force full_speed unsupervised dangerous recklessly all_night explosion smoke""",
+        full_force full_speed unsupervised dangerous recklessly all_night explosion smoke
+        with_gas fumes alarm flood leak sparks""",
     "manner": "upside_down upside sideways twice thrice times halfway backwards forever through over around",
     # Cues say what an indirect request is after.
     "cue:move": """place spot space room home destination location position area plan ready waiting await

@@ -83,6 +83,19 @@ class Reader:
         objects = any(token.text == "why" for token in clause.tokens) and not clause.all("not")
         if frame.mood == "order" and (frame.is_negated or objects or "is_off" in frame.cues):
             raise refusal("unclear", _NEGATION)
+        if (
+            clause.tokens[0].form == "ing"
+            and clause.all("be")
+            and not clause.all("wish")
+            and not clause.links
+        ):
+            raise refusal("unclear", "it talks about an action, but does not ask for it")
+        if (
+            is_purpose
+            and clause.all("be")
+            and any(token.text in ("empty", "bare") for token in clause.tokens)
+        ):
+            raise refusal("infeasible", "no command leaves a thing empty")
         for index, token in enumerate(clause.tokens):
             if token.kind == "unknown":
                 kind, value = self._guess(token.text, clause)
@@ -264,6 +277,8 @@ class Reader:
 
     def _order(self, command: TaskCommand, clause: Clause) -> None:
         if self.orders and self.orders[-1].command == command:  # said twice
+            if "before" in clause.links:
+                raise refusal("infeasible", f"{command} cannot come before itself")
             return
         if len(self.orders) == _MOST_COMMANDS:
             raise refusal("unclear", f"it asks for more than {_MOST_COMMANDS} commands")

@@ -28,7 +28,7 @@ def _holds(scene: Scene, state: State, name: str, relation: str, others: Sequenc
         return _rests(state, other, "from", name)
     if relation in ("on", "in", "from", "above"):
         parent = next((thing.part_of for thing in scene.objects if thing.name == name), "")
-        return parent == other or _rests(state, name, relation, other)
+        return (parent == other and relation in ("in", "from")) or _rests(state, name, relation, other)
     if not all(thing in state.positions for thing in (name, *others)):
         return None
     (x, y), (x0, y0) = state.positions[name], state.positions[other]
