@@ -122,7 +122,8 @@ class Binder:
         candidates = [name for name in candidates if fits[name] >= least]
         for relation, others in phrase.claims:
             candidates = self.where(candidates, relation, others, state)
-        if len(candidates) < fewest:
+        # A category may have one member, but `the bowls` claims that there are several.
+        if len(candidates) < fewest and not (phrase.number == "all" and best == KIND):
             raise refusal("infeasible", f"the scene has too few for {phrase.text!r}")
         if len(candidates) > _COUNTS.get(phrase.number, len(candidates)):
             raise doubt(f"{phrase.text!r} could be any of: {', '.join(candidates)}")
