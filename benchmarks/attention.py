@@ -19,7 +19,7 @@ from ogam.policy.registry import load_policy
 from ogam.settings import Settings
 
 LEROBOT_PYTHON = ROOT / "out/envs/lerobot/bin/python"
-ROUNDS = 5
+ROUNDS = 4
 SMALL = {"hidden_size": 768, "intermediate_size": 2048, "num_hidden_layers": 12, "num_attention_heads": 12}
 FULL = {"hidden_size": 4096, "intermediate_size": 11008, "num_hidden_layers": 32, "num_attention_heads": 32}
 

@@ -86,9 +86,10 @@ def save_as_openpi(lerobot_folder, folder, width):
     return folder
 
 
-def save_smolvla(folder, size=TINY, **options):
+def save_smolvla(folder, size=TINY, dtype=torch.float32, **options):
     torch.manual_seed(0)
     backbone = transformers.AutoConfig.from_pretrained(SMOLVLM)
+    backbone.dtype = backbone.text_config.dtype = backbone.vision_config.dtype = dtype
     _shrink_vision(backbone.vision_config, size)
     backbone.text_config.update(
         {

@@ -32,7 +32,7 @@ def saved(tmp_path_factory):
         models.save_as_openpi(root / "pi05", root / "pi05 openpi libero", 7)
         models.save_as_openpi(root / "pi05", root / "pi05 openpi droid", 8)
         models.save_smolvla(root / "smolvla")
-        models.save_smolvla(root / "smolvla marked", add_image_special_tokens=True)
+        models.save_smolvla(root / "smolvla marked", dtype=torch.bfloat16, add_image_special_tokens=True)
         yield root
 
 

@@ -58,7 +58,9 @@ class Oft(Prismatic):
     @torch.enable_grad()
     def infer(self, observation: Observation) -> Pending:
         capture = Capture(_ACTION_ROWS)
-        with backward_only_on(_ACTION_ROWS, self._outermost_layers()):
+        # The predict call works out every token's logits, and never reads them.
+        no_logits = intercept(self.model.language_model.lm_head, "forward", lambda _, hidden: hidden[..., :0])
+        with no_logits, backward_only_on(_ACTION_ROWS, self._outermost_layers()):
             actions, hidden = self._run(observation, capture)
 
         @torch.enable_grad()
