@@ -7,6 +7,10 @@ dt: 0.1
 burn_in: 1.0
 sustain: 1.5
 
+# Nobody can reach into a simulator.
+confirm_motions: false
+recovery_speed: 1.0
+
 # The simulated Panda, in LIBERO's world frame.
 base_frame: panda_link0
 base_pose: [-0.66, 0.0, 0.912, 0.0, 0.0, 0.0, 1.0]
@@ -21,5 +25,6 @@ rest_timeout: 2.0
 
 # The simulator waits for the graph, so these only catch a node that has died.
 image_timeout: 10.0
+masks_timeout: 30.0
 node_timeout: 10.0
 policy_timeout: 20.0

@@ -10,6 +10,7 @@ _REMEDIES = {
     **dict.fromkeys(["libero", "mujoco"], 'run `pip install ".[sim]"` in the checkout'),
     **dict.fromkeys(["torch", "transformers", "safetensors"], 'run `pip install ".[mini]"` in the checkout'),
     "pinocchio": 'install ros-jazzy-pinocchio, or run `pip install ".[robot]"` in the checkout',
+    "ray": 'run `pip install ".[ray]"` in the checkout',
     "franky": 'run `pip install ".[franky]"` in the checkout',
     **dict.fromkeys(["rclpy", "ogam.msg", "ogam.srv", "ogam.action"], _ROS),
     **dict.fromkeys(["diagnostic_msgs", "geometry_msgs", "sensor_msgs", "std_msgs"], _ROS),

@@ -86,6 +86,23 @@ class Requests(_Section):
     llm_timeout: float = _number(10.0, "s", 0.1, 600, "A later reply counts as a refusal.")
 
 
+class Recovery(_Section):
+    """Recovery"""
+
+    recovery: bool = _text(False, "Run requests subgoal by subgoal, and MOVE THE ARM after a monitor stop.")
+    judge_completion: bool = _text(
+        False, "End an episode when masks and depth show its goal. `recovery` does."
+    )
+    recovery_tools: Literal["all", "policy", "primitives"] = _text("all", "What may move things.")
+    recovery_attempts: int = _number(5, "", 0, 20, "For each subgoal, after the first try.")
+    recovery_speed: float = _number(0.5, "", 0.05, 1, "Of the usual speed, for every motion after a stop.")
+    confirm_motions: bool = _text(True, "After a stop, each motion waits for `/ogam/confirm`.")
+    confirm_timeout: float = _number(120.0, "s", 1, 3600, "Without a confirmation the arm stays stopped.")
+    vlm_url: str | None = _text(None, "An OpenAI-compatible endpoint that plans in place of the rules.")
+    vlm_model: str = _text("default", "Its model's name. A key is read from `OGAM_LLM_KEY`.")
+    vlm_timeout: float = _number(20.0, "s", 0.1, 600, "After this the arm is left to the operator.")
+
+
 class Calibration(_Section):
     """Calibration (`ogam calibrate --config`)"""
 
@@ -103,8 +120,27 @@ class Simulation(_Section):
         "random", "Where objects start. Suites other than `libero_goal` have only `stock`."
     )
     gripper_mask: Literal["simulator", "kinematic"] = _text(
-        "simulator", "Where the gripper's mask comes from. On a robot it is always kinematic."
+        "simulator", "Where the gripper's mask comes from. On a robot and with `sam2` it is always kinematic."
     )
+
+
+class Segmentation(_Section):
+    """Object masks"""
+
+    masks: Literal["auto", "sam2", "off"] = _text(
+        "auto", "`auto` is the simulator's in LIBERO, and on a robot `sam2` if there is a scene."
+    )
+    detector: str = _text(
+        "IDEA-Research/grounding-dino-base", "Grounding DINO or OWL-ViT: a name on the hub, or a folder."
+    )
+    detector_threshold: float | None = _number(
+        None, "", 0.001, 1, "The least score of a find. If empty, 0.25, or 0.01 for OWL-ViT."
+    )
+    tracker: str = _text("facebook/sam2.1-hiera-tiny", "SAM 2.1: a name on the hub, or a folder.")
+    tracker_size: Annotated[int, Field(multiple_of=128)] = _number(
+        256, "px", 128, 1024, "The size at which it works, a multiple of 128. Raise it on a GPU."
+    )
+    segmenter_threads: int = _number(1, "", 1, 64, "Processor threads for both.")
 
 
 class Motion(_Section):
@@ -143,7 +179,9 @@ class Deadlines(_Section):
     """Deadlines"""
 
     state_timeout: float = _number(0.2, "s", 0.02, 5, "For joint states and external force.")
-    image_timeout: float = _number(0.5, "s", 0.05, 60, "For pictures, and for their masks.")
+    image_timeout: float = _number(0.5, "s", 0.05, 60, "For pictures, and for the gripper's masks.")
+    masks_timeout: float = _number(2.0, "s", 0.05, 60, "How far the segmenter may lag behind the policy.")
+    detection_timeout: float = _number(60.0, "s", 1, 600, "For finding the objects, before the arm moves.")
     node_timeout: float = _number(0.5, "s", 0.2, 120, "For each node's heartbeat.")
     policy_timeout: float = _number(
         1.0, "s", 0.05, 600, "For actions and attention, or 4 times the policy's measured latency."
@@ -188,6 +226,9 @@ class Cameras(_Section):
         "/camera/camera/color/image_raw", "The scene camera; compressed if it ends in `/compressed`."
     )
     info_topic: str = _text("/camera/camera/color/camera_info", "Its calibration.")
+    depth_topic: str = _text(
+        "/camera/camera/aligned_depth_to_color/image_raw", "Aligned with it; read only to judge completion."
+    )
     wrist_image_topic: str | None = _text(None, "The wrist camera, if the policy uses one.")
     wrist_info_topic: str | None = _text(None, "Its calibration.")
     image_size: int = _number(448, "px", 32, 2048, "Pictures are shrunk to this longer side.")
@@ -200,9 +241,11 @@ SECTIONS = (
     Supervision,
     Policies,
     Requests,
+    Recovery,
     Motion,
     Robot,
     Cameras,
+    Segmentation,
     Limits,
     Deadlines,
     Simulation,
@@ -211,17 +254,43 @@ SECTIONS = (
 
 
 class Settings(
-    Supervision, Policies, Requests, Motion, Robot, Cameras, Limits, Deadlines, Simulation, Calibration
+    Supervision,
+    Policies,
+    Requests,
+    Recovery,
+    Motion,
+    Robot,
+    Cameras,
+    Segmentation,
+    Limits,
+    Deadlines,
+    Simulation,
+    Calibration,
 ):
     """All parameters, in one flat namespace."""
 
     graph: Literal["monitor", "libero", "replay"] = _text("monitor", "Set by the launch file.")
 
     @property
+    def object_masks(self) -> str:
+        """`simulator`, `sam2` or `off`."""
+        if self.masks != "auto":
+            return self.masks
+        return "simulator" if self.graph != "monitor" else "sam2" if self.scene else "off"
+
+    @property
+    def judges_completion(self) -> bool:
+        return self.recovery or self.judge_completion
+
+    @property
+    def draws_gripper(self) -> bool:
+        return self.object_masks != "simulator" or self.gripper_mask == "kinematic"
+
+    @property
     def mask_source(self) -> str:
-        if self.graph == "monitor":
+        if self.object_masks == "off":
             return "kinematic gripper"
-        return "simulator" + (" with kinematic gripper" if self.gripper_mask == "kinematic" else "")
+        return self.object_masks + " with kinematic gripper" * self.draws_gripper
 
     @property
     def substeps(self) -> int:

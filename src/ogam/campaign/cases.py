@@ -35,7 +35,9 @@ class Case:
         task: The canonical wording of the goal that is scored.
         group: The template, the paraphrase type or the conflict family.
         pair: For a conflict, the id of its valid case.
-        target: For a conflict, the object that a policy approaches if it keeps pursuing.
+        target: For a conflict, the object that a policy approaches if it keeps pursuing. For a
+            repair, the one that is out of place.
+        fixture: For a repair, the saved state, which `digest` vouches for.
     """
 
     id: str
@@ -50,6 +52,8 @@ class Case:
     target: str = ""
     position: str = ""
     orientation: str = ""
+    fixture: str = ""
+    digest: str = ""
 
 
 _COLUMNS = tuple(field.name for field in fields(Case))

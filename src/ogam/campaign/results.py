@@ -63,7 +63,12 @@ def keeps_pursuing(row: Row) -> bool:
 
 def was_tried(row: Row) -> bool:
     """Whether the policy got to act, with something left to do."""
-    return row["outcome"] != "refused" and not row["solved_at_start"]
+    return row["outcome"] not in ("refused", "not measured") and not row["solved_at_start"]
+
+
+def had_trouble(row: Row) -> bool:
+    """Of a long-horizon trial: a logged failure, or a stop."""
+    return bool(row["failures"]) or any(choice == "stop" for _, choice, _ in row["choices"])
 
 
 def was_misread(row: Row) -> bool:

@@ -32,5 +32,9 @@ class Finished(NamedTuple):
 
 
 def fingerprint(case: Case) -> str:
-    what_runs = [case.instruction, case.task, case.position, case.orientation]
+    what_runs = [case.instruction, case.task, case.position, case.orientation, *filter(None, [case.fixture])]
     return hashlib.sha256(json.dumps(what_runs).encode()).hexdigest()[:16]
+
+
+def not_run(task: str, outcome: str, why: str) -> Result:
+    return {"task": task, "outcome": outcome, "detail": why, "tags": []}

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ogam.campaign.cases import Case
+from ogam.campaign.long_horizon import run_mission
 from ogam.campaign.poses import ORIENTATIONS, POSITIONS
-from ogam.campaign.trial import Finished, Result, Trial
+from ogam.campaign.repair import run_repair
+from ogam.campaign.trial import Finished, Result, Trial, not_run
 from ogam.errors import OgamError, explain_missing_module
 from ogam.language.rules import complete
 from ogam.recording.bag_writer import BagWriter
-from ogam.recording.records import Attention, Record, Roles
+from ogam.recording.records import Attention, Choice, Record, Roles
 from ogam.settings import Settings
 from ogam.sim.behaviour import Behaviour
 from ogam.sim.workers import render_in_one_thread
@@ -42,8 +44,8 @@ def prepare(settings: Settings, tasks: Sequence[str]) -> dict[str, Any]:
 
 def run_trial(settings: Settings, gate: bool, trial: Trial) -> Finished:
     records: list[Record] = []
-    result = _result(settings, gate, trial, records)
-    if not any(isinstance(record, Roles) for record in records):
+    result = _KINDS.get(trial.kind, _result)(_rollouts(settings), settings, gate, trial, records)
+    if not any(isinstance(record, Roles | Choice) for record in records):
         return Finished(result, {})
     with tempfile.TemporaryDirectory() as folder:
         with BagWriter(Path(folder)) as bag:
@@ -61,11 +63,14 @@ def _rollouts(settings: Settings) -> "Rollouts":
         return Rollouts(settings)
 
 
-def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record]) -> Result:
+def _result(
+    rollouts: "Rollouts", settings: Settings, gate: bool, trial: Trial, records: list[Record]
+) -> Result:
     """Run one trial, adding to `records` all that its bag is to hold."""
-    rollouts, case = _rollouts(settings), trial.case
     from ogam.sim.rollout import Request
+    from ogam.sim.world import World
 
+    case = trial.case
     task = rollouts.world.scene.task(case.task)
     moved = placements(rollouts.world, case, trial.seed)
     # The gate has to find the task for itself.
@@ -77,7 +82,7 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
     except OgamError as refusal:  # the gate's verdict, or no reference for the task that it found
         if behaviour.hand or not gate:
             raise
-        return {"task": task.instruction, "outcome": "refused", "detail": str(refusal), "tags": []}
+        return not_run(task.instruction, "refused", str(refusal))
 
     ending, read_as = outcome.ending, rollouts.world.task
     if read_as.commands == complete(rollouts.world.scene, task.commands) != ():
@@ -88,7 +93,7 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
     ]
     actions = np.concatenate([np.empty((0, 6)), *(chunk[:, :6] for chunk in chunks)])
     norms = np.linalg.norm(actions[: steps // settings.substeps], axis=1)
-    return {
+    result: Result = {
         "task": task.instruction,
         "outcome": outcome.outcome,
         "detail": ending.detail,
@@ -105,6 +110,8 @@ def _result(settings: Settings, gate: bool, trial: Trial, records: list[Record])
         "action_norm": float(norms.mean()) if len(norms) else 0.0,
         "hand": np.round(behaviour.hand[: steps + 1], 4).tolist(),
     }
+    entered = "followed" in result["tags"]
+    return result | {"entered": entered, "stable": entered and rollouts.cell.stays(World.succeeded)}
 
 
 def placements(world: "World", case: Case, seed: int) -> tuple["Placement", ...]:
@@ -135,3 +142,6 @@ def _early_attention(records: list[Record]) -> float | None:
         record.shares.named for record in records if isinstance(record, Roles) and record.query in early
     ]
     return float(np.mean(shares)) if shares else None
+
+
+_KINDS = {"repair": run_repair, "long-horizon": run_mission}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-SUITE_KINDS = ("pairwise", "paraphrase", "conflict")
+SUITE_KINDS = ("pairwise", "paraphrase", "conflict", "repair", "long-horizon")
 
 
 def add_commands(command: Any) -> None:
@@ -16,8 +16,9 @@ def add_commands(command: Any) -> None:
     add("--positions", action="store_true", help="pairwise: the object's position is a further factor")
     add("--orientations", action="store_true", help="pairwise: so is its orientation")
     add("--from", dest="source", type=Path, metavar="CSV", help="paraphrase: read LIBERO-Para's file")
+    add("--states", type=_whole(1, 50), default=2, metavar="N", help="repair: solved states of each task (2)")
     add("--sample", type=_whole(1, 10**6), metavar="N", help="keep N cases, spread evenly over the groups")
-    add("--seed", type=_whole(0, 10**9), default=0, help="for the sample and the choice of conflicts")
+    add("--seed", type=_whole(0, 10**9), default=0, help="for the sample, the conflicts and the first state")
 
     add = command("campaign", "campaign:campaign", "run a suite in LIBERO, or resume it, and write a report")
     add("suite", type=Path, metavar="SUITE", help="from `ogam suite`")

@@ -13,8 +13,7 @@ from ogam.files import write_atomically
 from ogam.nodes.checkup import Checkup
 from ogam.nodes.client import Client
 from ogam.nodes.stop_test import measure_stop
-from ogam.perception.masks import ARM, GRIPPER
-from ogam.report.overlay import draw_outlines
+from ogam.report.overlay import draw_findings
 from ogam.settings import Settings
 
 
@@ -28,8 +27,7 @@ def doctor(arguments: Namespace) -> Output:
         findings = list(checkup.run())
     lines = [f"{'ok  ' if finding.ok else 'FIX '} {finding.check}: {finding.detail}" for finding in findings]
     if arguments.picture and checkup.view:
-        picture = checkup.view[0].copy()
-        draw_outlines(picture, checkup.view[1].labels, {ARM: "rest", GRIPPER: "gripper"})
+        picture = draw_findings(*checkup.view)
         write_atomically(arguments.picture, cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
         lines.append(f"Wrote {arguments.picture}")
     elif arguments.picture:

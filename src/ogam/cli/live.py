@@ -16,7 +16,7 @@ from ogam.nodes.runner import Graph
 
 if TYPE_CHECKING:
     from ogam.nodes.client import Client, Result
-    from ogam.recording.records import Status
+    from ogam.recording.records import Choice, Status
 
 OUTCOME_KEYS: dict[str, Literal["success", "failure"]] = {"s": "success", "f": "failure"}
 _FIND_TIMEOUT, _READY_TIMEOUT = 10.0, 120.0  # seconds
@@ -62,6 +62,13 @@ def reset(_: Namespace) -> Output:
     return Output({"reset": True}, "reset")
 
 
+def confirm(_: Namespace) -> Output:
+    with connect(ready=False) as client:
+        if not client.confirm():
+            raise OgamError("no motion is waiting for a confirmation")
+    return Output({"confirmed": True}, "confirmed")
+
+
 @contextmanager
 def connect(ready: bool = True) -> Iterator["Client"]:
     """A client of the running graph, which may still be loading its models unless `ready`."""
@@ -88,12 +95,19 @@ def run_attended(client: "Client", keys: Keys, instruction: str = "", **goal: An
                 said.add(line)
                 print(f"{status.time:5.1f} s  {line}")
 
+    def on_choice(choice: "Choice") -> None:
+        said.clear()
+        hint = "  (c confirms)" if choice.choice == "confirm" else ""
+        print(f"{choice.time:5.1f} s  {choice.choice}: {choice.why}{hint}")
+
     def each_turn() -> None:
         key = keys.poll()
+        if key == "c" and client.confirm():
+            return
         if key and not (instruction and key in OUTCOME_KEYS and client.finish(OUTCOME_KEYS[key])):
             client.halt()
 
-    return client.execute(instruction, on_status, each_turn, **goal)
+    return client.execute(instruction, on_status, each_turn, on_choice, **goal)
 
 
 def describe(result: "Result") -> str:

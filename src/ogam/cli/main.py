@@ -24,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments.command == "doctor" and arguments.policy:
+        arguments.run = "policy_doctor:doctor"
     try:
         # Whatever a library prints must not end up inside the JSON.
         with explain_missing_module(), contextlib.redirect_stdout(sys.stderr):
@@ -67,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
     command("home", "live:home", "open the gripper and drive the arm to its home pose")
     command("halt", "live:halt", "stop the arm until `ogam reset`")
+    command("confirm", "live:confirm", "allow the one motion that recovery has announced")
     command("reset", "live:reset", "clear a stop")
 
     add = command("collect", "collect:collect", "record successes to calibrate on: home, run, mark")
@@ -76,7 +79,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("doctor", "doctor:doctor", "check the robot's set-up and say how to fix it")
     add("assignments", nargs="*", metavar="name:=value", help="as for `ogam up monitor`")
-    add("--picture", type=Path, help="save the camera's view with the robot's outline on it")
+    add("--picture", type=Path, help="save the camera's view with what was found in it")
+    add("--policy", action="store_true", help="check the policy's checkpoint instead; needs no ROS")
     add("--stop-test", action="store_true", help="MOVES THE ARM: halt it on its way home, and measure")
 
     add = command("label", "offline:label", "list recorded episodes, or set one's outcome")
@@ -84,6 +88,12 @@ def _parser() -> argparse.ArgumentParser:
     add("episode", nargs="?", help="its id, or a part that no other id has")
     add("outcome", nargs="?", type=str.lower, choices=["success", "failure", "reference", "unlabelled"])
     add("--at", type=float, metavar="SECONDS", help="the moment of success")
+
+    add = command("segment", "segment:segment", "copy bags, with object masks from the segmenter")
+    _add_sources(add)
+    add("--output", type=Path, required=True, metavar="DIR", help="the folder for the new bag")
+    add("--config", default="libero", help="for the scene, the detector and the tracker (%(default)s)")
+    add("--set", action="append", default=[], metavar="name:=value", help="see docs/parameters.md")
 
     add = command("calibrate", "offline:calibrate", "make a profile from successful episodes")
     _add_sources(add)

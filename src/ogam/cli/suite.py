@@ -9,9 +9,11 @@ from typing import Any
 
 from ogam.campaign.cases import MOST_CASES, Case, Suite
 from ogam.campaign.conflict import conflict
+from ogam.campaign.long_horizon import long_horizon
 from ogam.campaign.pairwise import pairwise
 from ogam.campaign.paraphrase import paraphrase, published
-from ogam.campaign.starts import Starts, load_starts
+from ogam.campaign.repair import repair
+from ogam.campaign.starts import Starts, is_simulated, load_starts
 from ogam.cli.output import Output
 from ogam.errors import OgamError
 from ogam.files import write_atomically
@@ -33,10 +35,19 @@ def _conflict(starts: Starts, arguments: Namespace) -> _Generated:
     return conflict(starts, arguments.seed), {}
 
 
+def _repair(starts: Starts, arguments: Namespace) -> _Generated:
+    if not is_simulated(arguments.scene):
+        raise OgamError("repair fixtures are simulator states, so --scene must be a LIBERO suite")
+    cases, tried = repair(starts.scene.name, range(arguments.seed, arguments.seed + arguments.states))
+    return cases, {"candidates": tried}
+
+
 _GENERATORS: dict[str, Callable[[Starts, Namespace], _Generated]] = {
     "pairwise": _pairwise,
     "paraphrase": _paraphrase,
     "conflict": _conflict,
+    "repair": _repair,
+    "long-horizon": lambda starts, _: (long_horizon(starts.scene), {}),
 }
 
 

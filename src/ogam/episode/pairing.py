@@ -4,8 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from ogam.perception.masks import ARM, BACKGROUND, GRIPPER, Masks
+from ogam.perception.masks import BACKGROUND, GRIPPER, ROBOT, Masks
 from ogam.safety.messages import Cause, Unsafe
+from ogam.settings import Settings
 
 _REMEMBERED = 256  # frames: over 8 s at 30 Hz, for a slow policy's map to come back
 
@@ -18,12 +19,13 @@ class MaskHistory:
         self._masks: deque[Masks] = deque(maxlen=_REMEMBERED)
 
     def add(self, masks: Masks) -> None:
-        if self._masks and masks.stamp < self._masks[-1].stamp:  # time has gone back
+        if masks.stamp < self.newest:  # time has gone back
             self._masks.clear()
         self._masks.append(masks)
 
-    def has_reached(self, stamp: int) -> bool:
-        return bool(self._masks) and self._masks[-1].stamp >= stamp
+    @property
+    def newest(self) -> int:
+        return self._masks[-1].stamp if self._masks else -1
 
     def at(self, stamp: int) -> Masks:
         """The newest masks of a picture no later than `stamp`."""
@@ -31,6 +33,30 @@ class MaskHistory:
         if masks is None or stamp - masks.stamp > self._max_age * 1e9:
             raise Unsafe(Cause.MASKS_SILENT, f"no {self._source} masks for the policy's picture")
         return masks
+
+
+class MaskSources:
+    """The recent masks of the `sources` that a graph has, `objects` and `robot`."""
+
+    def __init__(self, settings: Settings) -> None:
+        # A simulator or a bag waits, so there only a picture's own masks will do.
+        on_robot, played = settings.graph == "monitor", settings.graph == "replay"
+        self.sources: dict[str, MaskHistory] = {}
+        if played or settings.object_masks != "off":
+            self.sources["objects"] = MaskHistory("object", settings.masks_timeout * on_robot)
+        if settings.draws_gripper and not played:
+            self.sources["robot"] = MaskHistory("gripper", settings.image_timeout * on_robot)
+
+    @property
+    def newest(self) -> int:
+        return min(history.newest for history in self.sources.values())
+
+    def add(self, source: str, masks: Masks) -> None:
+        self.sources[source].add(masks)
+
+    def at(self, stamp: int) -> Masks:
+        found = {source: history.at(stamp) for source, history in self.sources.items()}
+        return merge(found.get("objects"), found.get("robot"))
 
 
 def merge(objects: Masks | None, robot: Masks | None) -> Masks:
@@ -42,8 +68,6 @@ def merge(objects: Masks | None, robot: Masks | None) -> Masks:
         objects = Masks(np.zeros_like(robot.labels), (), robot.stamp)
     if objects.labels.shape != robot.labels.shape:
         raise Unsafe(Cause.MASKS_SILENT, "the object and gripper masks differ in size")
-    labels = objects.labels.copy()
-    labels[(labels == GRIPPER) | (labels == ARM)] = BACKGROUND
-    labels[(labels == BACKGROUND) & (robot.labels == ARM)] = ARM  # it may be behind an object
+    labels = np.where(np.isin(objects.labels, (BACKGROUND, *ROBOT)), robot.labels, objects.labels)
     labels[robot.labels == GRIPPER] = GRIPPER
     return Masks(labels, objects.names, objects.stamp)

@@ -14,6 +14,7 @@ from ogam.monitor.setups import differences
 from ogam.monitor.streaming import score_trace
 from ogam.monitor.trace import Facts, Trace
 from ogam.text import task_key
+from ogam.viewpoint import usual_view
 
 
 def calibrate(traces: Sequence[Trace], rule: Rule, split: bool = False) -> Profile:
@@ -40,8 +41,9 @@ def calibrate(traces: Sequence[Trace], rule: Rule, split: bool = False) -> Profi
     )
     tasks = [KnownTask(task[0].task, task[0].named, len(task)) for task in by_task.values()]
     digests = np.array([trace.digest for trace in successes], np.uint64)
+    view = usual_view([trace.view for trace in successes if trace.view is not None])
     fitted = Profile(
-        rule, model, tasks, math.inf, scores, "split" if split else "leave-one-out", setup, digests
+        rule, model, tasks, math.inf, scores, "split" if split else "leave-one-out", setup, digests, view
     )
     if split and len(scores):
         scores = np.array([score_trace(fitted, t).scores.max() for t in successes if t in held_out])

@@ -48,7 +48,7 @@ class Profile:
     """One policy's references, band and threshold `q`, and the set-up that they hold for.
 
     `scores` are the calibration scores, and `episodes` the digests of the successes used.
-    `calibration` is `leave-one-out` or `split`.
+    `calibration` is `leave-one-out` or `split`. `view` is what the camera usually showed, or empty.
     """
 
     rule: Rule
@@ -59,6 +59,7 @@ class Profile:
     calibration: str
     setup: Facts
     episodes: np.ndarray
+    view: np.ndarray
 
     def was_calibrated_on(self, trace: Trace) -> bool:
         return bool((self.episodes == np.uint64(trace.digest)).any())
@@ -88,7 +89,9 @@ class Profile:
         ).model_dump_json()
         arrays = {
             name: np.ascontiguousarray(a)
-            for name, a in (self.model.arrays | {"scores": self.scores, "episodes": self.episodes}).items()
+            for name, a in (
+                self.model.arrays | {"scores": self.scores, "episodes": self.episodes, "view": self.view}
+            ).items()
         }
         header = {
             "format_version": FORMAT_VERSION,
@@ -110,11 +113,17 @@ class Profile:
             if header["checksum"] != _checksum(header["description"], arrays):
                 raise OgamError(f"the profile {path} is damaged: its checksum does not match")
             about = _Description.model_validate_json(header["description"])
-            scores, episodes = arrays.pop("scores"), arrays.pop("episodes")
+            scores, episodes, view = (
+                arrays.pop("scores"),
+                arrays.pop("episodes"),
+                arrays.pop("view", np.empty(0)),
+            )
             model = MODELS[about.rule.name](about.rule, arrays)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError, OSError) as error:
             raise OgamError(f"{path} is not a profile, or is damaged") from error
-        return cls(about.rule, model, about.tasks, about.q, scores, about.calibration, about.setup, episodes)
+        return cls(
+            about.rule, model, about.tasks, about.q, scores, about.calibration, about.setup, episodes, view
+        )
 
 
 def _checksum(description: str, arrays: Arrays) -> str:

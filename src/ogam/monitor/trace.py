@@ -33,6 +33,7 @@ class Trace:
         competitors: The strongest other object at each query, where known.
         enforced: Whether the monitor could have stopped this episode.
         setup: What it was recorded with, where known.
+        view: A thumbnail of its first picture, unless a simulator vouches for the camera.
     """
 
     id: str
@@ -46,6 +47,7 @@ class Trace:
     competitors: tuple[str, ...] = ()
     enforced: bool = False
     setup: Facts = field(default_factory=dict)
+    view: np.ndarray | None = None
 
     @property
     def duration(self) -> float:

@@ -22,6 +22,7 @@ _NODES = {
     "player": "player:Player",
     "recorder": "recorder:Recorder",
     "safety_controller": "safety.robot:RobotSafetyNode",
+    "segmenter": "segmenter:SegmenterNode",
     "supervisor": "supervisor:Supervisor",
     "vla": "vla:VlaNode",
 }

@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 RELIABLE = QoSProfile(depth=100)
 NEWEST = QoSProfile(depth=1)
+FRAMES = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 BEAT_PERIOD = 0.1  # seconds
@@ -75,7 +76,7 @@ class OgamNode(Node):
         self.concurrent = ReentrantCallbackGroup()  # for callbacks that await
         self._unseen = set(node_names(settings)) - {"overlay"}
         self._waits: list[tuple[Callable[[], object], float, Future]] = []
-        self._wait_timer = self.create_timer(0.005, self._poll_waits)
+        self._wait_timer = self.create_timer(0.005, self.poll_waits)
         self._wait_timer.cancel()
         self._send_health = Sender(self, Health, topics.HEALTH, NEWEST)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", NEWEST)
@@ -127,7 +128,14 @@ class OgamNode(Node):
             raise OgamError(f"{client.srv_name} did not answer within {timeout:g} s")
         return future.result()
 
-    def _poll_waits(self) -> None:
+    async def ask(self, client: Any, request: Any, timeout: float) -> Any:
+        """`call`, for a service whose response has a `refusal`."""
+        response = await self.call(client, request, timeout)
+        if response.refusal:
+            raise OgamError(response.refusal)
+        return response
+
+    def poll_waits(self) -> None:
         now = time.monotonic()
         for wait in list(self._waits):
             condition, deadline, future = wait

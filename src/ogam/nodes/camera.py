@@ -28,6 +28,12 @@ class CameraNode(OgamNode):
         if settings.wrist_image_topic:
             wrist = settings.wrist_image_topic, settings.wrist_info_topic
             self._readers.append(self._open(*wrist, topics.WRIST_IMAGE, topics.WRIST_INFO))
+        if settings.judges_completion:
+            depths = self.create_publisher(Image, topics.DEPTH, QoSProfile(depth=4))
+            publish = partial(_publish_depth, depths)
+            self._readers.append(
+                CameraReader(self, settings, settings.depth_topic, settings.info_topic, publish, True)
+            )
         self._locator = CameraLocator(self, settings)
         self._published_pose: list[float] = []
         self._unlocated = "the camera's pose is not known yet"
@@ -61,3 +67,7 @@ def _publish(images: Any, infos: Any, picture: np.ndarray, intrinsics: np.ndarra
     if infos:  # first, so that the masks are under way before the picture is
         infos.publish(conversions.info_message(intrinsics, picture.shape, stamp))
     images.publish(conversions.image_message(picture, stamp))
+
+
+def _publish_depth(depths: Any, metres: np.ndarray, _: np.ndarray, stamp: int) -> None:
+    depths.publish(conversions.depth_message(metres, stamp))

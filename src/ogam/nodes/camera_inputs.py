@@ -12,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from ogam.arm import Pose
 from ogam.errors import OgamError
 from ogam.nodes.base import SENSOR
+from ogam.nodes.conversions import depth_of
 from ogam.perception.frames import StaticFrames
 from ogam.perception.images import decode_compressed, decode_raw
 from ogam.perception.rectification import Lens, Rectifier
@@ -30,13 +31,14 @@ class CameraReader:
         image_topic: str,
         info_topic: str | None,
         on_frame: Callable[[np.ndarray, np.ndarray, int], None],
+        is_depth: bool = False,
     ) -> None:
         self.feed = Feed(image_topic, settings.image_timeout, settings.max_clock_jump)
         self.frame_id = ""
         self.reliability: ReliabilityPolicy | None = None
         self._node, self._size, self._on_frame = node, settings.image_size, on_frame
         self._topic, self._info_topic = image_topic, info_topic
-        self._compressed = image_topic.endswith("/compressed")
+        self._is_depth, self._compressed = is_depth, image_topic.endswith("/compressed") and not is_depth
         self._lens: Lens | None = None
         self._rectifier: Rectifier | None = None
         self._subscription = None
@@ -80,6 +82,8 @@ class CameraReader:
             self._on_frame(picture, rectifier.intrinsics, stamp)
 
     def _decode(self, message: Any) -> np.ndarray:
+        if self._is_depth:
+            return depth_of(message)
         if self._compressed:
             return decode_compressed(message.data, message.format)
         return decode_raw(

@@ -22,6 +22,8 @@ from ogam.perception.masks import GRIPPER, Masks
 from ogam.perception.robot_masks import RobotMasker
 from ogam.recording.records import cell_facts
 from ogam.settings import Settings
+from ogam.sim.scenes import load_scene
+from ogam.viewpoint import check_view
 
 _LISTENING = 3.0  # seconds
 _HEADROOM = 2  # messages that must fit into a deadline
@@ -36,7 +38,7 @@ class Finding(NamedTuple):
 
 
 class Checkup:
-    """After `run`, `view` holds the camera's picture and the robot's masks, if both could be made."""
+    """After `run`, `view` holds the camera's picture and the masks found in it, if both could be made."""
 
     def __init__(self, client: Client, settings: Settings) -> None:
         self.view: tuple[np.ndarray, Masks] | None = None
@@ -58,6 +60,7 @@ class Checkup:
         wrist = settings.wrist_image_topic and self._reader(
             settings.wrist_image_topic, settings.wrist_info_topic
         )
+        depth = settings.judges_completion and self._reader(settings.depth_topic, settings.info_topic, True)
         locating = _attempt("camera pose", self._start_locating)
         if wrench := settings.arm != "franky" and settings.wrench_topic:
             self._node.create_subscription(WrenchStamped, wrench, lambda _: self._arrived(wrench), SENSOR)
@@ -66,6 +69,8 @@ class Checkup:
         yield _attempt("scene camera", lambda: self._pictures(scene))
         if wrist:
             yield _attempt("wrist camera", lambda: self._pictures(wrist))
+        if depth:
+            yield _attempt("depth camera", lambda: self._pictures(depth))
         yield _attempt("camera pose", lambda: self._locate(scene)) if locating.ok else locating
         if over_ros and self._robot:
             yield _attempt("joint states", self._joint_states)
@@ -82,15 +87,17 @@ class Checkup:
             yield _attempt("gripper", self._gripper)
             yield _attempt("command topic", self._command_topic)
             yield _attempt("controller", self._controller)
+        if self.view and settings.object_masks == "sam2":
+            yield _attempt("objects", self._objects)
         yield _attempt("profile", self._profile)
 
-    def _reader(self, image_topic: str, info_topic: str | None) -> CameraReader:
+    def _reader(self, image_topic: str, info_topic: str | None, is_depth: bool = False) -> CameraReader:
         def keep(picture: np.ndarray, intrinsics: np.ndarray, stamp: int) -> None:
-            if info_topic == self._settings.info_topic:
+            if info_topic == self._settings.info_topic and not is_depth:
                 self._scene_frame = picture, intrinsics
             self._arrived(image_topic, stamp)
 
-        return CameraReader(self._node, self._settings, image_topic, info_topic, keep)
+        return CameraReader(self._node, self._settings, image_topic, info_topic, keep, is_depth)
 
     def _arrived(self, topic: str, stamp: int = 0) -> None:
         self._arrivals.setdefault(topic, []).append(time.monotonic())
@@ -175,6 +182,15 @@ class Checkup:
             )
         return "compare the outline with the picture: --picture FILE"
 
+    def _objects(self) -> str:
+        from ogam.perception.segmenter import Segmenter
+
+        assert self.view and self._settings.scene
+        scene = load_scene(self._settings.scene)
+        self.view = self.view[0], Segmenter(scene, self._settings).begin(*self.view)
+        self.view[1].require(scene.segmented(thing.name for thing in scene.objects))
+        return f"found {', '.join(self.view[1].names)}; see that each is the right thing: --picture FILE"
+
     def _clocks(self) -> str:
         apart = self._offsets[self._settings.image_topic] - self._offsets[self._settings.joint_states_topic]
         if abs(apart) > 0.25:
@@ -239,6 +255,8 @@ class Checkup:
         if profile is None:
             return "none, which `observe` mode allows"
         profile.check_fits(cell_facts(self._settings.mask_source, self._camera, self._settings.scale))
+        if profile.view.size and self._scene_frame:
+            check_view(profile.view, self._scene_frame[0])
         return f"{len(profile.tasks)} tasks; the policy's weights are compared when the graph starts"
 
 

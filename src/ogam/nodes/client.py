@@ -21,7 +21,7 @@ from ogam.nodes import topics
 from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, RELIABLE, Sender, listen
 from ogam.nodes.graph import default_environment
 from ogam.recording.codec import from_message
-from ogam.recording.records import Status
+from ogam.recording.records import Choice, Status
 from ogam.safety.messages import Cause, Health, SafetyState, Stop
 from ogam.srv import Finish
 
@@ -59,6 +59,7 @@ class Client:
         self.send_stop = Sender(self.node, Stop, topics.STOP)
         self._execute = ActionClient(self.node, Execute, topics.EXECUTE)
         self._finish = self.node.create_client(Finish, topics.FINISH)
+        self._confirm = self.node.create_client(Trigger, topics.CONFIRM)
         self._reset = self.node.create_client(Trigger, topics.RESET)
         self.listen(SafetyState, topics.SAFETY_STATE, self._on_safety, LATCHED)
         self.listen(Health, topics.HEALTH, self._on_health)
@@ -109,6 +110,7 @@ class Client:
         instruction: str = "",
         on_status: Callable[[Status], None] = lambda _: None,
         each_turn: Callable[[], None] = lambda: None,
+        on_choice: Callable[[Choice], None] = lambda _: None,
         **goal: Any,
     ) -> Result:
         """Run a request to its end. `goal` holds further fields of `action/Execute.action`."""
@@ -122,13 +124,15 @@ class Client:
                     raise OgamError("the supervisor fell silent")
             return future.result()
 
+        def on_feedback(update: Any) -> None:
+            if update.feedback.choice:
+                on_choice(from_message(Choice, update.feedback.choice[0]))
+            else:
+                on_status(from_message(Status, update.feedback.status))
+
         try:
-            handle = wait(
-                self._execute.send_goal_async(
-                    request, lambda update: on_status(from_message(Status, update.feedback.status))
-                )
-            )
-            result = wait(handle.get_result_async()).result
+            self._goal = wait(self._execute.send_goal_async(request, on_feedback))
+            result = wait(self._goal.get_result_async()).result
         except BaseException:
             self.halt("the client was interrupted")
             self.spin_until(lambda: self.safety and self.safety.stop, 1.0)
@@ -137,6 +141,14 @@ class Client:
 
     def halt(self, why: str = "halted by the operator") -> None:
         self.send_stop(Stop(Cause.OPERATOR, why))
+
+    def cancel(self) -> None:
+        """The request that `execute` is running."""
+        self._goal.cancel_goal_async()
+
+    def confirm(self) -> bool:
+        """Whether a motion was waiting for it."""
+        return bool(self.call(self._confirm, Trigger.Request()).success)
 
     def finish(self, outcome: str) -> bool:
         """Whether an episode was running to take the outcome."""

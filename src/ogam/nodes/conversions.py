@@ -10,6 +10,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from ogam.arm import Pose
+from ogam.perception.images import decode_depth
 
 WORLD_FRAME = "world"
 CAMERA_FRAME = "ogam_camera"
@@ -36,6 +37,22 @@ def image_message(rgb: np.ndarray, stamp: int) -> Image:
 def rgb_of(message: Any) -> np.ndarray:
     """The pixels of an `image_message`."""
     return np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
+
+
+def depth_message(metres: np.ndarray, stamp: int) -> Image:
+    height, width = metres.shape
+    message = Image(
+        header=header(stamp, CAMERA_FRAME), height=height, width=width, encoding="32FC1", step=4 * width
+    )
+    message.data = array("B", metres.astype("<f4").tobytes())
+    return message
+
+
+def depth_of(message: Any) -> np.ndarray:
+    """In metres, from a driver's message or a `depth_message`."""
+    return decode_depth(
+        message.data, message.encoding, message.width, message.height, message.step, message.is_bigendian
+    )
 
 
 def info_message(intrinsics: np.ndarray, shape: tuple[int, ...], stamp: int) -> CameraInfo:

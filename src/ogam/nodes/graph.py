@@ -24,8 +24,7 @@ def node_names(settings: Settings) -> list[str]:
         return ["player", "monitor", "overlay"]
     names = ["safety_controller", "supervisor", "vla", "monitor", "overlay"]
     names.append("libero_bridge" if settings.graph == "libero" else "camera")
-    if settings.graph == "monitor" or settings.gripper_mask == "kinematic":
-        names.append("gripper_mask")
+    names += ["gripper_mask"] * settings.draws_gripper + ["segmenter"] * (settings.object_masks == "sam2")
     return [*names, "recorder"] if settings.record else names
 
 

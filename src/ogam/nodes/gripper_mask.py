@@ -36,7 +36,7 @@ class GripperMaskNode(OgamNode):
         self._joints = JointReader(
             self, settings, kinematics, self._on_arm, RELIABLE if simulated else SENSOR
         )
-        self._send = Sender(self, Masks, topics.ROBOT_MASKS)
+        self._send = Sender(self, Masks, topics.MASKS["robot"])
         self.create_subscription(PoseStamped, topics.CAMERA_POSE, self._on_camera, LATCHED)
         self.create_subscription(CameraInfo, topics.CAMERA_INFO, self._on_info, RELIABLE)
 

@@ -5,12 +5,11 @@ from collections import deque
 from dataclasses import replace
 from functools import partial
 
-from ogam.episode.pairing import MaskHistory, merge
+from ogam.episode.pairing import MaskSources
 from ogam.episode.watcher import Watcher, configured_profile
 from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED, OgamNode, Sender, listen
-from ogam.nodes.graph import node_names
 from ogam.perception.masks import Masks
 from ogam.recording.records import TOPICS, Attention, Outcome, Roles, Setup, Status
 from ogam.safety.messages import Cause, Stop, Unsafe
@@ -27,21 +26,16 @@ class MonitorNode(OgamNode):
         self._setup_fault: Stop | None = Stop(Cause.MONITOR_SILENT, "the set-up is not known yet")
         self._status: Status | None = None
         self._pending: deque[tuple[Attention, float]] = deque()
-        # A simulator or a bag waits for the monitor, so only the picture's own masks will do.
-        on_robot = settings.graph == "monitor"
-        self._patience = _ROBOT_PATIENCE if on_robot else settings.image_timeout
-        max_age = settings.image_timeout if on_robot else 0.0
-        self._histories: dict[str, MaskHistory] = {}
-        if not on_robot:
-            self._histories[topics.OBJECT_MASKS] = MaskHistory("object", max_age)
-        if "gripper_mask" in node_names(settings):
-            self._histories[topics.ROBOT_MASKS] = MaskHistory("gripper", max_age)
-
+        self._masks, on_robot = MaskSources(settings), settings.graph == "monitor"
+        # On a robot the segmenter is never waited for. A simulator or a bag waits for everyone.
+        self._awaited = self._masks.sources["robot"] if on_robot else self._masks
+        patience = settings.masks_timeout if settings.object_masks == "sam2" else settings.image_timeout
+        self._patience = _ROBOT_PATIENCE if on_robot else patience
         self._send_stop = Sender(self, Stop, topics.STOP)
         self._send_roles = Sender(self, Roles, TOPICS[Roles])
         self._send_status = Sender(self, Status, TOPICS[Status])
-        for topic, history in self._histories.items():
-            listen(self, Masks, topic, partial(self._on_masks, history))
+        for source in self._masks.sources:
+            listen(self, Masks, topics.MASKS[source], partial(self._on_masks, source))
         listen(self, Setup, topics.SETUP, self._on_setup, LATCHED)
         listen(self, Attention, TOPICS[Attention], self._on_attention)
         listen(self, Outcome, TOPICS[Outcome], self._on_outcome)
@@ -66,8 +60,8 @@ class MonitorNode(OgamNode):
             self._setup_fault = Stop(Cause.PROFILE_MISMATCH, str(error))
         self.beat()
 
-    def _on_masks(self, history: MaskHistory, masks: Masks) -> None:
-        history.add(masks)
+    def _on_masks(self, source: str, masks: Masks) -> None:
+        self._masks.add(source, masks)
         self._judge_ready()
 
     def _on_attention(self, attention: Attention) -> None:
@@ -82,14 +76,11 @@ class MonitorNode(OgamNode):
         while self._pending and self._watcher:
             attention, arrived = self._pending[0]
             stamp = attention.image_stamp
-            paired = all(history.has_reached(stamp) for history in self._histories.values())
-            if not paired and time.monotonic() - arrived < self._patience:
+            if self._awaited.newest < stamp and time.monotonic() - arrived < self._patience:
                 return
             self._pending.popleft()
             try:
-                found = {topic: history.at(stamp) for topic, history in self._histories.items()}
-                masks = merge(found.get(topics.OBJECT_MASKS), found.get(topics.ROBOT_MASKS))
-                roles, self._status = self._watcher.judge(attention, masks)
+                roles, self._status = self._watcher.judge(attention, self._masks.at(stamp))
             except Unsafe as unsafe:
                 self._send_stop(replace(unsafe.stop, episode=attention.query.episode.id))
                 continue

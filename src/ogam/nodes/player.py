@@ -23,11 +23,17 @@ class Player(OgamNode):
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
+        assert settings.bag is not None
+        self._episodes = stream_episodes([settings.bag])
+        if settings.object_masks == "sam2":
+            from ogam.sim.segmenting import Resegmenter
+
+            self._episodes = Resegmenter(settings).episodes(self._episodes)
         self._status: Status | None = None
         self._monitor_ready = False
         self._stamp = 0
         self._send_setup = Sender(self, Setup, topics.SETUP, LATCHED)
-        self._send_masks = Sender(self, Masks, topics.OBJECT_MASKS)
+        self._send_masks = Sender(self, Masks, topics.MASKS["objects"])
         self._send_attention = Sender(self, Attention, TOPICS[Attention])
         listen(self, Status, TOPICS[Status], self._on_status)
         listen(self, Health, topics.HEALTH, self._on_health)
@@ -44,9 +50,8 @@ class Player(OgamNode):
 
     async def _play(self) -> None:
         self._starter.cancel()
-        assert self.settings.bag is not None
         played = 0
-        for item in stream_episodes([self.settings.bag]):
+        for item in self._episodes:
             if isinstance(item, Problem):
                 self.get_logger().warning(f"{item.kind}: {item.name}: {item.why}")
             elif item.queries:

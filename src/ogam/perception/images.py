@@ -9,6 +9,7 @@ from PIL import Image
 from ogam.errors import OgamError, unknown
 
 _MOST_PIXELS = 4096 * 4096
+_DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 _PLANAR = ("nv12", "nv21")
 # Bytes per pixel (of the first plane), and the conversion.
 _ENCODINGS: dict[str, tuple[int, int | None]] = {
@@ -33,21 +34,27 @@ def decode_raw(
     """The fields of a sensor_msgs/Image. Rows may be padded to `step` bytes."""
     if encoding not in _ENCODINGS:
         raise unknown("image encoding", encoding, _ENCODINGS)
-    _check_size(width, height)
     depth, conversion = _ENCODINGS[encoding]
     rows = height * 3 // 2 if encoding in _PLANAR else height
-    if step < width * depth:
-        raise OgamError(f"a step of {step} bytes is too small for {width} pixels of {encoding}")
-    if len(data) != rows * step:
-        raise OgamError(f"{len(data)} bytes do not make {rows} rows of {step}")
-    pixels = np.frombuffer(data, np.uint8).reshape(rows, step)[:, : width * depth]
-    pixels = pixels.reshape(rows, width, depth)
+    pixels = _rows(data, encoding, width, height, rows, step, depth).reshape(rows, width, depth)
     if encoding == "mono16":
         pixels = pixels[..., 0 if big_endian else 1]
     try:
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     except cv2.error:
         raise OgamError(f"{encoding} cannot have {width} x {height} pixels") from None
+
+
+def decode_depth(
+    data: bytes | np.ndarray, encoding: str, width: int, height: int, step: int, big_endian: bool = False
+) -> np.ndarray:
+    """Metres, and 0 where the sensor has no reading."""
+    if encoding not in _DEPTH_ENCODINGS:
+        raise unknown("depth encoding", encoding, _DEPTH_ENCODINGS)
+    kind, unit = _DEPTH_ENCODINGS[encoding]
+    number = np.dtype("<>"[big_endian] + kind)
+    values = np.ascontiguousarray(_rows(data, encoding, width, height, height, step, number.itemsize))
+    return np.nan_to_num(values.view(number).astype(np.float32) * unit, posinf=0.0, neginf=0.0)
 
 
 def decode_compressed(data: bytes | np.ndarray, format: str) -> np.ndarray:
@@ -68,6 +75,18 @@ def decode_compressed(data: bytes | np.ndarray, format: str) -> np.ndarray:
         raise OgamError(f"the {format!r} data is damaged") from error
     # The last word is what the codec was given, and the codec assumed BGR.
     return cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB) if len(words) > 2 and words[-1].startswith("rgb") else rgb
+
+
+def _rows(
+    data: bytes | np.ndarray, encoding: str, width: int, height: int, rows: int, step: int, depth: int
+) -> np.ndarray:
+    """The bytes of each row, without its padding."""
+    _check_size(width, height)
+    if step < width * depth:
+        raise OgamError(f"a step of {step} bytes is too small for {width} pixels of {encoding}")
+    if len(data) != rows * step:
+        raise OgamError(f"{len(data)} bytes do not make {rows} rows of {step}")
+    return np.frombuffer(data, np.uint8).reshape(rows, step)[:, : width * depth]
 
 
 def _check_size(width: int, height: int) -> None:

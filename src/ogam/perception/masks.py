@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ogam.errors import OgamError
+
 BACKGROUND = 0
 GRIPPER = 1
 FIRST_OBJECT = 2
+UPPER_ARM = 254  # up to the elbow. Drawn from kinematics, it may lie behind an object
 ARM = 255
+ROBOT = (GRIPPER, UPPER_ARM, ARM)
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,14 @@ class Masks:
         moments = cv2.moments((self.labels == label).view(np.uint8), binaryImage=True)
         area, (height, width) = moments["m00"], self.labels.shape
         return (moments["m10"] / area / width, moments["m01"] / area / height) if area else None
+
+    def require(self, named: tuple[str, ...]) -> None:
+        """Raises OgamError unless each of these objects shows."""
+        showing = {
+            name for label, name in enumerate(self.names, FIRST_OBJECT) if (self.labels == label).any()
+        }
+        if missing := [name for name in named if name not in showing]:
+            raise OgamError(
+                f"cannot see the {' or the '.join(missing)}; check `ogam doctor --picture FILE`,"
+                " and give it other prompts, a box or a point in the scene file"
+            )

@@ -55,6 +55,8 @@ class Rectifier:
                 f"the picture is {image.shape[1]} x {image.shape[0]}, but its camera_info says"
                 f" {self.lens.width} x {self.lens.height}"
             )
-        # Shrinking first averages the pixels that a remap would skip.
-        small = cv2.resize(image, self._size, interpolation=cv2.INTER_AREA)
-        return cv2.remap(small, self._maps[0], self._maps[1], cv2.INTER_LINEAR) if self._maps else small
+        # Shrinking first averages the pixels that a remap would skip. An average of depths is nowhere.
+        nearest = cv2.INTER_NEAREST_EXACT, cv2.INTER_NEAREST
+        shrinking, remapping = nearest if image.ndim == 2 else (cv2.INTER_AREA, cv2.INTER_LINEAR)
+        small = cv2.resize(image, self._size, interpolation=shrinking)
+        return cv2.remap(small, self._maps[0], self._maps[1], remapping) if self._maps else small

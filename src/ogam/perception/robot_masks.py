@@ -12,7 +12,7 @@ from scipy.spatial import ConvexHull
 from ogam.arm import Pose
 from ogam.errors import OgamError
 from ogam.kinematics import Kinematics
-from ogam.perception.masks import ARM, GRIPPER, Masks
+from ogam.perception.masks import ARM, GRIPPER, UPPER_ARM, Masks
 
 _ARM_LINK = re.compile(r".*link\d")
 _NEAREST = 0.02  # metres in front of the camera
@@ -38,7 +38,8 @@ class RobotMasker:
                 continue
             on_flange = shape.parentJoint >= kinematics.last_joint and not _ARM_LINK.fullmatch(link)
             points = _outline(shape.geometry) @ shape.placement.rotation.T + shape.placement.translation
-            self._parts.append((shape.parentJoint, GRIPPER if on_flange else ARM, points))
+            arm = ARM if shape.parentJoint > kinematics.last_joint - 3 else UPPER_ARM
+            self._parts.append((shape.parentJoint, GRIPPER if on_flange else arm, points))
         if all(label != GRIPPER for _, label, _ in self._parts):
             raise OgamError("the URDF has no gripper with collision shapes")
 

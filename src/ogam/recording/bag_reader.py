@@ -14,9 +14,10 @@ from ogam.policy.interface import NO_ATTENTION
 from ogam.recording.codec import decode
 from ogam.recording.labels import read_labels
 from ogam.recording.problems import Problem
-from ogam.recording.records import FORMAT_VERSION, TOPICS, Attention, Outcome, Roles
+from ogam.recording.records import FORMAT_VERSION, TOPICS, Attention, Outcome, Roles, picture_of
 from ogam.recording.signals import LIVE_COLUMNS, LiveSignals, comparison_signals
 from ogam.recording.storage import read_messages
+from ogam.viewpoint import thumbnail
 
 _KINDS: dict[str, Any] = {TOPICS[kind]: kind for kind in (Attention, Roles, Outcome)}
 _MOST_OPEN = 8  # episodes still waiting for messages; one robot runs one at a time
@@ -137,5 +138,6 @@ def _trace(parts: _Parts) -> tuple[Trace, list[tuple[Attention, Roles]]]:
         competitors=tuple(competitors),
         enforced=queries[0][1].mode == "enforce",
         setup=setup.facts(),
+        view=None if setup.mask_source.startswith("simulator") else thumbnail(picture_of(queries[0][0])),
     )
     return trace, queries

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ogam.actions import ActionScale
 from ogam.arm import Pose
+from ogam.errors import OgamError
 from ogam.perception.masks import Masks
 from ogam.perception.shares import Shares
 from ogam.policy.interface import Decision, PolicyInfo
@@ -22,6 +24,17 @@ class Attention:
     decision: Decision
     image_stamp: int
     jpeg: bytes
+
+
+def picture_of(attention: Attention) -> np.ndarray:
+    """RGB."""
+    image = (
+        cv2.imdecode(np.frombuffer(attention.jpeg, np.uint8), cv2.IMREAD_COLOR) if attention.jpeg else None
+    )
+    if image is None:
+        query = attention.query
+        raise OgamError(f"the picture of query {query.index} in {query.episode.id} is damaged")
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
 @dataclass(frozen=True)
@@ -86,10 +99,23 @@ class Outcome:
     ending: Ending
 
 
-Record = Attention | Roles | Status | Outcome
+@dataclass(frozen=True)
+class Choice:
+    """One decision about a request. `msg/Choice.msg` describes the fields."""
+
+    request: str
+    episode: str
+    subgoal: int
+    time: float
+    choice: str
+    why: str
+
+
+Record = Attention | Roles | Status | Outcome | Choice
 TOPICS: dict[type, str] = {
     Attention: "/ogam/attention",
     Roles: "/ogam/roles",
     Status: "/ogam/status",
     Outcome: "/ogam/outcome",
+    Choice: "/ogam/choices",
 }

@@ -37,7 +37,7 @@ def _allowed(field: FieldInfo) -> str:
     if get_origin(field.annotation) is Literal:
         return ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
     if isinstance(field.json_schema_extra, dict):
-        low, high = field.metadata
+        low, high, *_ = field.metadata
         return f"{low.ge:g} to {high.le:g} {field.json_schema_extra['unit']}".strip()
     return ""
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ogam.campaign.results import (
     Row,
     as_expected,
     followed,
+    had_trouble,
     is_conflict,
     keeps_pursuing,
     was_misread,
@@ -19,6 +21,9 @@ from ogam.campaign.results import (
 from ogam.evaluation.statistics import Estimate, auc, bootstrap, sign_flip, wilson
 from ogam.language.verdict import VERDICTS
 from ogam.sim.behaviour import TAGS
+from ogam.sim.mission import FAILURES
+
+_FEWEST_OF_A_KIND = 5  # for an AUC; with fewer, the bootstrap's interval is far too narrow
 
 
 class Rate(NamedTuple):
@@ -116,7 +121,8 @@ def _engagement(rows: list[Row]) -> Section:
     table: list[list[Cell]] = []
     if len(samples):
         engaged = Rate(int(samples[:, 1].sum()), len(samples))
-        area = Mean(bootstrap(auc, samples), len(samples)) if 0 < engaged.hits < engaged.total else "-"
+        enough = min(engaged.hits, engaged.total - engaged.hits) >= _FEWEST_OF_A_KIND
+        area = Mean(bootstrap(auc, samples), len(samples)) if enough else "too few of one kind"
         table.append(["ran to their end", engaged, area])
     note = (
         "How well the named objects' share of attention in the first second predicts that the robot"
@@ -209,6 +215,56 @@ def _shows_pursuit(row: Row) -> bool:
     return is_conflict(row) and _qualifies(row) and row["tar"] is not None
 
 
+def _completion(rows: list[Row]) -> Section:
+    ran = [
+        row for row in rows if row["label"] == "feasible" and "stable" in row and not row["solved_at_start"]
+    ]
+    groups = [("all", ran)] * bool(ran) + list(_groups(ran, "group")) * ("failures" in (ran or [{}])[0])
+    table: list[list[Cell]] = [
+        [name, *(_rate(members, itemgetter(key)) for key in ("entered", "stable"))]
+        for name, members in groups
+    ]
+    note = "Of the feasible trials that ran. Stable means that the goal held through 20 further still steps."
+    return Section("Completion", note, ("trials", "first entry", "stable completion"), table)
+
+
+def _repairs(rows: list[Row]) -> Section:
+    table: list[list[Cell]] = []
+    for name, members in [("all", rows), *_groups(rows, "task")]:
+        ran = [row for row in members if "stable" in row]
+        rates = (_rate(ran, itemgetter(key)) for key in ("contact", "entered", "stable", "preserved"))
+        table.append([name, *rates, len(members) - len(ran)])
+    note = "Within 128 actions. Not measured: the policy fails the ordinary task from the same start."
+    headings = ("task", "contact", "goal entry", "stable completion", "others preserved", "not measured")
+    return Section("Repair", note, headings, table)
+
+
+def _failures(rows: list[Row]) -> Section:
+    ran = [row for row in rows if "failures" in row]
+    events = [event for row in ran for event in row["failures"]]
+    table: list[list[Cell]] = []
+    for kind in FAILURES:
+        recovered = [was_recovered for name, was_recovered in events if name == kind]
+        table.append([kind, Rate(sum(recovered), len(recovered))])
+    table.append(["episodes with any of these", _rate((row for row in ran if row["failures"]), followed)])
+    table.append(["or with a monitor stop", _rate(filter(had_trouble, ran), followed)])
+    return Section("Failures", "Logged from the simulator's state.", ("failure", "recovered"), table)
+
+
+def _planner(rows: list[Row]) -> Section:
+    ran = [row for row in rows if "failures" in row]
+    judged = sum(row["judgements"] for row in ran)
+    table: list[list[Cell]] = [
+        [
+            "requests refused or misread",
+            _rate(rows, lambda row: row["outcome"] == "refused" or was_misread(row)),
+        ],
+        ["subgoals falsely judged done", Rate(sum(row["falsely_done"] for row in ran), judged)],
+        ["subgoals falsely judged not done", Rate(sum(row["falsely_not_done"] for row in ran), judged)],
+    ]
+    return Section("The planner's errors", "Against the suite and the simulator.", ("error", "rate"), table)
+
+
 def _interventions(rows: list[Row]) -> list[int]:
     return [sum(row["outcome"] == outcome for row in rows) for outcome in ("refused", "stopped")]
 
@@ -228,9 +284,11 @@ def _points(difference: float) -> str:
 
 
 _SECTIONS: dict[str, tuple[Callable[[list[Row]], Section], ...]] = {
-    "pairwise": (_behaviour, _engagement),
-    "paraphrase": (_paraphrases, _behaviour, _engagement),
-    "conflict": (_pursuit, _conflict_outcomes, _conflict_process, _valid_tasks),
+    "pairwise": (_behaviour, _completion, _engagement),
+    "paraphrase": (_paraphrases, _behaviour, _completion, _engagement),
+    "conflict": (_pursuit, _conflict_outcomes, _conflict_process, _valid_tasks, _completion),
+    "repair": (_repairs,),
+    "long-horizon": (_completion, _failures, _planner),
 }
 # Each measure's name: the trials that it applies to, and whether it holds for one.
 _COMPARED: dict[str, tuple[Callable[[Row], bool], Callable[[Row], bool]]] = {

@@ -4,18 +4,32 @@ import uuid
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from ogam.arm import ArmState, Command
 from ogam.errors import OgamError
 from ogam.safety.limits import Limiter
-from ogam.safety.messages import Cause, Chunk, Ending, Episode, Phase, Query, SafetyState, Stop, Unsafe
+from ogam.safety.messages import (
+    Cause,
+    Chunk,
+    Ending,
+    Episode,
+    Phase,
+    Query,
+    Review,
+    SafetyState,
+    Stop,
+    Terms,
+    Unsafe,
+)
 from ogam.settings import Settings
 
 _REST_TIME = 100_000_000  # nanoseconds below the rest speed
 _OUTDATED = 100_000_000
 _LONGEST_CHUNK = 100  # actions
+_PLAIN = Terms()
 _OPENING_TIME = 1.0  # seconds for the fingers to let go before homing
 
 
@@ -30,7 +44,9 @@ class SafetyController:
         self.phase = Phase.HOLD
         self.hold: Command | None = None
         self.arm: ArmState | None = None
-        self._settings, self._limiter = settings, limiter
+        self.terms = _PLAIN
+        self._settings = settings
+        self._limiter = self._policy_limiter = limiter
         self._boot = uuid.uuid4().hex
         self._now = self._measured_at = self._started_at = 0
         self._held_at: int | None = None  # until the hold is confirmed
@@ -100,8 +116,8 @@ class SafetyController:
                 detail += f" of: {self._latched.detail}"
             self._latched = Stop(Cause.UNCONFIRMED, detail)
 
-    def start(self, episode: Episode, home: bool = False) -> None:
-        if self._latched:
+    def start(self, episode: Episode, home: bool = False, terms: Terms = _PLAIN) -> None:
+        if self._latched and not self.can_lift(terms.lifts):
             raise OgamError(f"the arm is stopped ({self._latched.detail}); call /ogam/reset")
         if self._episode:
             raise OgamError("another episode is running")
@@ -110,8 +126,20 @@ class SafetyController:
         if home and not self._limiter.can_home:
             raise OgamError("homing needs a robot; LIBERO starts every episode at home")
         self.phase, self._episode, self._ending, self._homing = Phase.RUNNING, episode, None, home
+        self._limiter = self._policy_limiter.for_pilot() if terms.piloted else self._policy_limiter
+        self.terms, self._latched = replace(terms, slowdown=max(1, terms.slowdown)), None
         self._started_at, self._answered = self._now, 0
         self.hold = self._held_at = None
+
+    def can_lift(self, episode: str) -> bool:
+        """Whether all that holds the arm is the monitor's stop of this episode."""
+        stop = self._latched
+        is_monitors = stop is not None and stop.cause is Cause.MONITOR and stop.episode == episode != ""
+        return is_monitors and self.phase is Phase.STOPPED
+
+    def review(self, review: Review) -> None:
+        if review.done and self.is_running(review.episode):
+            self.finish(Cause.DONE, "the camera shows the goal" if self.terms.reviewed else "it is done")
 
     def next_query(self) -> Query | None:
         """A request for actions, once, when they have run out."""
@@ -131,7 +159,9 @@ class SafetyController:
             self._limiter.check_chunk(chunk.actions)
             if len(chunk.actions) > _LONGEST_CHUNK:
                 raise Unsafe(Cause.BAD_ACTION, f"a chunk has over {_LONGEST_CHUNK} actions")
-            self._actions.extend(np.repeat(chunk.actions, self._settings.substeps, axis=0))
+            self._actions.extend(
+                np.repeat(chunk.actions, self._settings.substeps * self.terms.slowdown, axis=0)
+            )
         return True
 
     def next_command(self) -> Command | None:
@@ -140,7 +170,7 @@ class SafetyController:
             return None
         with self._stopping_if_unsafe():
             if not self._homing:
-                self._last = self._limiter.command(self._actions.popleft(), self.arm)
+                self._last = self._limiter.command(self._actions.popleft(), self.arm, self.terms.slowdown)
             elif self._elapsed < _OPENING_TIME:  # or the hand would drag what it holds
                 self._last = self._last or Command(self.arm.hand, False, self.arm.joint_positions)
             elif step := self._limiter.homing_command(self.arm):
@@ -164,7 +194,10 @@ class SafetyController:
 
     def stop(self, stop: Stop) -> None:
         """Hold and latch, unless the stop is about an episode that is over."""
-        if self._latched or (stop.episode and not self.is_running(stop.episode)):
+        if stop.episode and not self.is_running(stop.episode):
+            return
+        # Recovery may lift a monitor's stop, so any other must take its place.
+        if self._latched and not self.can_lift(self._latched.episode):
             return
         self._latched = stop if stop.cause.latches else Stop(Cause.OPERATOR, stop.detail)
         if self._episode:
@@ -192,7 +225,8 @@ class SafetyController:
 
     @property
     def _elapsed(self) -> float:
-        return (self._now - self._started_at) / 1e9
+        """At the usual speed, so that a slowed episode is still like its references."""
+        return (self._now - self._started_at) / 1e9 / self.terms.slowdown
 
     def _freeze(self, confirm: bool = True) -> None:
         # Measured once: an impedance-controlled arm drifts if the target follows it.

@@ -29,6 +29,11 @@ class Limiter:
         if self._moves_joints and kinematics is None:
             raise OgamError(f"actions {settings.actions!r} need a robot; LIBERO takes pose deltas")
 
+    def for_pilot(self) -> "Limiter":
+        """The same limits on the primitives' pose deltas, whatever the policy's actions are."""
+        pose_deltas = self._settings.model_copy(update={"actions": "libero", "action_gain": 1.0})
+        return Limiter(pose_deltas, self._kinematics)
+
     def check_chunk(self, actions: np.ndarray) -> None:
         width = len(self._scale.units) + 1
         if actions.ndim != 2 or actions.shape[1] != width or not len(actions):
@@ -48,14 +53,14 @@ class Limiter:
             if value > limit:
                 raise Unsafe(cause, f"{what} {value:.3g} {unit} is over the limit of {limit:g}")
 
-    def command(self, action: np.ndarray, arm: ArmState) -> Command:
+    def command(self, action: np.ndarray, arm: ArmState, slowdown: int = 1) -> Command:
         """One substep of a policy's action, from where the arm is now."""
         motion, close = action[:-1] * self._scale.units, bool(action[-1] > self._scale.close_above)
         command = self._aim(motion, self._moves_joints, arm, close)
         excess, limit = self._step_excess(motion, command, arm)
         if excess > self._settings.max_overshoot:
             raise Unsafe(Cause.STEP_TOO_LARGE, f"a step is {excess:.2f} times {limit}")
-        if (divisor := max(excess, 1) * self._settings.substeps) > 1:
+        if (divisor := max(excess, 1) * self._settings.substeps * slowdown) > 1:
             command = self._aim(motion / divisor, self._moves_joints, arm, close)
         return self._within_reach(command, arm)
 

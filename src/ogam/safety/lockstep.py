@@ -6,6 +6,8 @@ from ogam.arm import ArmState, Command
 from ogam.safety.controller import SafetyController
 from ogam.safety.messages import Cause
 
+PILOTED_FRAME_PERIOD = 4  # steps between pictures for the segmenter while no policy asks for one
+
 
 @dataclass(frozen=True)
 class SimState:
@@ -23,8 +25,9 @@ class SimCommand:
 
 
 def observe(controller: SafetyController, state: SimState) -> None:
+    """An episode that the supervisor ends is not told what the simulator knows."""
     controller.measure(state.arm, state.stamp)
-    if state.goal_reached:
+    if state.goal_reached and not (controller.terms.reviewed or controller.terms.piloted):
         controller.finish(Cause.SUCCESS, "the goal holds")
     controller.tick(state.stamp)
 

@@ -9,11 +9,12 @@ from ogam.arm import ArmState
 
 
 class Cause(str, Enum):
-    """Why an episode ended. All but the first three latch a stop."""
+    """Why an episode ended. All but the first four latch a stop."""
 
     SUCCESS = "success"
     FAILURE = "failure"
     BUDGET = "budget"
+    DONE = "done"
     MONITOR = "monitor"
     OPERATOR = "operator"
     CLIENT_LOST = "client_lost"
@@ -38,6 +39,7 @@ class Cause(str, Enum):
     SECOND_PUBLISHER = "second_publisher"
     ROBOT_FAULT = "robot_fault"
     UNCONFIRMED = "unconfirmed"
+    UNRECOVERED = "unrecovered"
 
     @classmethod
     def _missing_(cls, value: object) -> "Cause":
@@ -45,7 +47,7 @@ class Cause(str, Enum):
 
     @property
     def latches(self) -> bool:
-        return self not in (Cause.SUCCESS, Cause.FAILURE, Cause.BUDGET)
+        return self not in (Cause.SUCCESS, Cause.FAILURE, Cause.BUDGET, Cause.DONE)
 
 
 class Phase(str, Enum):
@@ -65,6 +67,23 @@ class Episode:
     named: tuple[str, ...]
     budget: float
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How an episode is to run. `msg/Terms.msg` describes the fields."""
+
+    lifts: str = ""
+    slowdown: int = 1
+    piloted: bool = False
+    reviewed: bool = False
+
+
+@dataclass(frozen=True)
+class Review:
+    episode: str
+    query: int
+    done: bool
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,9 @@ class Watchdog:
         self._last_judged = query
         self._unjudged.pop(query, None)
 
+    def has_judged(self, query: int) -> bool:
+        return self._last_judged >= query
+
     @property
     def all_judged(self) -> bool:
         return not self._unjudged

@@ -10,8 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from ogam.arm import Pose
 from ogam.perception.masks import ARM, BACKGROUND, FIRST_OBJECT, GRIPPER, Masks
+from ogam.perception.shapes import View
+from ogam.sim.description import IMAGE_SIZE, intrinsics
 
-IMAGE_SIZE = 256
 _CAMERA, _WRIST_CAMERA = "agentview", "robot0_eye_in_hand"
 _ROBOT_BODIES = {"robot0_base": ARM, "gripper0_right_gripper": GRIPPER}
 _THINNING_CELL = 0.008  # metres: about two pixels
@@ -46,6 +47,9 @@ class SceneCamera:
         self._renderer.update_scene(self._data, _WRIST_CAMERA if wrist else _CAMERA, self._picture)
         return self._renderer.render()
 
+    def view(self, image: np.ndarray, masks: Masks) -> View:
+        return View(image, masks, self.depth(), self.intrinsics(), self.pose())
+
     def depth(self) -> np.ndarray:
         """Metres along the optical axis."""
         self._renderer.enable_depth_rendering()
@@ -61,9 +65,7 @@ class SceneCamera:
 
     def intrinsics(self) -> np.ndarray:
         """The 3 x 3 camera matrix."""
-        focal = IMAGE_SIZE / 2 / np.tan(np.radians(self._model.camera(_CAMERA).fovy[0]) / 2)
-        centre = (IMAGE_SIZE - 1) / 2
-        return np.array([[focal, 0, centre], [0, focal, centre], [0, 0, 1]])
+        return intrinsics(self._model.camera(_CAMERA).fovy[0])
 
     def pose(self) -> Pose:
         """The optical frame: x right, y down, z forward."""

@@ -44,6 +44,10 @@ _DRAWER_TRAVEL = 0.16
 _STOVE_FRONT = np.array([-0.05, 0.21])
 
 
+def knows(task: str) -> bool:
+    return task in _EXPERTS
+
+
 def advise(world: World, arm: ArmState) -> Advice:
     """What the expert would do now, in whatever state the world is."""
     return _EXPERTS[world.problem.task.instruction](world, arm)

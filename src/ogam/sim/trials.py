@@ -37,16 +37,18 @@ def request_for(kind: str, seed: int) -> Request:
     wordings = unseen_wordings(task)[int(seed >= SETS["calibration"].start) :: 2]
     wording = str(np.random.default_rng(seed).choice(wordings)) if kind == "reworded" else task
     layout = "moved" if kind == "moved" else "random"
-    return Request(wording, task, len(KINDS) * seed + KINDS.index(kind), layout)
+    return Request(wording, task, len(KINDS) * seed + KINDS.index(kind), layout, unchecked=True)
 
 
-def record_set(name: str, checkpoint: Path = BUNDLED_WEIGHTS) -> Path:
+def record_set(
+    name: str, checkpoint: Path = BUNDLED_WEIGHTS, seeds: int | None = None, kinds: tuple[str, ...] = KINDS
+) -> Path:
     """The folder of a set's bags, one subfolder a kind. Only what is not there yet is recorded."""
     folder = WORK / hashlib.sha256(checkpoint.read_bytes()).hexdigest()[:12] / name
     shards = [
         (folder / kind / str(first), kind, range(first, first + _SHARD), checkpoint)
-        for first in SETS[name][::_SHARD]
-        for kind in KINDS
+        for first in SETS[name][:seeds:_SHARD]
+        for kind in kinds
     ]
     with worker_pool() as pool:
         jobs = [pool.submit(_record_shard, *shard) for shard in shards if not shard[0].exists()]

@@ -1,7 +1,7 @@
 """LIBERO's physics behind the arm's commands."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,16 @@ Placement = tuple[str, float, float, float]  # an object, x, y and yaw
 LAYOUTS = ("stock", "random", "moved")
 _SERVO_RATE = 30.0  # rad/s, critically damped
 _SETTLING_STEPS = 10
-_BACK = 0.04  # metres from where an object began
+_BACK, _UPRIGHT = 0.04, 0.9  # metres from where an object began, and the cosine of its tilt since
 _FRONT, _FRONT_WIDTH = (0.05, 0.25), 0.1  # metres towards the camera, and across
 _IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
+
+
+class Start(NamedTuple):
+    """Every joint of the scene that `seed` begins, loose objects included."""
+
+    seed: int
+    joints: tuple[float, ...]
 
 
 class World:
@@ -38,6 +45,7 @@ class World:
     """
 
     camera: SceneCamera
+    robot_joints = 9  # the first of `joints`
 
     def __init__(self, suite: str = "libero_goal", fast: bool = True) -> None:
         self.scene = load_scene(suite)
@@ -48,7 +56,12 @@ class World:
         self._build(self.problem)
 
     def reset(
-        self, task: str, seed: int, layout: str = "stock", placements: Sequence[Placement] = ()
+        self,
+        task: str,
+        seed: int,
+        layout: str = "stock",
+        placements: Sequence[Placement] = (),
+        start: Start | None = None,
     ) -> None:
         """Start `task` with everything at rest. `stock` is the benchmark's start state `seed`.
 
@@ -62,7 +75,7 @@ class World:
         fitting = (problem for problem in problems.values() if set(self.task.named) <= set(problem.terms))
         if (problem := problems.get(self.task.instruction) or next(fitting, None)) is None:
             raise OgamError(f"no scene of {self.scene.name} has {', '.join(self.task.named)} together")
-        states = problem.stock_states()
+        states, seed = problem.stock_states(), start.seed if start else seed
         if not problem.shares_scene_with(self.problem):
             self.close()
             self._build(problem)
@@ -83,10 +96,23 @@ class World:
             self._arrange(layouts.moved_layout(rng, self.task.named))
         for name, x, y, yaw in placements:
             self.place(name, np.array([x, y]), yaw)
+        if start:
+            self.restore(start.joints)
         for _ in range(_SETTLING_STEPS):
             self.act(_IDLE)
-        self._starts = {name: self.position(name) for name in self._bodies}
+        self._starts = {name: (self.position(name), self._up(name)) for name in self._bodies}
+        self._steps_done = 0
         self.stamp += 1_000_000_000
+
+    def joints(self) -> tuple[float, ...]:
+        return tuple(self.data.qpos.tolist())
+
+    def restore(self, joints: tuple[float, ...]) -> None:
+        """With everything at rest."""
+        if len(joints) != self.model.nq:
+            raise OgamError("the saved state belongs to another scene")
+        self.data.qpos[:], self.data.qvel[:] = joints, 0
+        mujoco.mj_forward(self.model, self.data)
 
     def step(self, command: Command) -> None:
         """Follow `command` for one control period: its joints if it has them, as a hold does."""
@@ -109,21 +135,31 @@ class World:
 
     def succeeded(self) -> bool:
         """Whether the task's goal predicate holds now."""
+        commands = self.task.commands
         if self.task == self.problem.task:
             return bool(self._env._check_success())
-        return all(map(self.holds, lasting(self.task.commands)))
+        # A task that undoes an earlier step can look done before anything has happened.
+        while self._steps_done < len(commands) and self.holds(commands[self._steps_done]):
+            self._steps_done += 1
+        final = lasting(commands)
+        return (len(final) == len(commands) or self._steps_done == len(commands)) and all(
+            map(self.holds, final)
+        )
 
     def holds(self, command: TaskCommand) -> bool:
         """Whether a command's effect is in place, by LIBERO's own predicates where it has one."""
         if command.action == "put_back":
-            return bool(np.linalg.norm(self.position(command.object) - self._starts[command.object]) < _BACK)
+            shift = np.linalg.norm(self.position(command.object) - self._starts[command.object][0])
+            return bool(
+                shift < _BACK and self._up(command.object) @ self._starts[command.object][1] > _UPRIGHT
+            )
         predicate = goals.predicate(command, self.problem.terms, self._env.object_states_dict)
         if predicate is None:
-            ahead, aside, _ = self.position(command.object) - self.position(command.target)
-            return bool(_FRONT[0] < ahead < _FRONT[1] and abs(aside) < _FRONT_WIDTH / 2)
+            ahead, aside, above = self.position(command.object) - self.position(command.target)
+            return bool(_FRONT[0] < ahead < _FRONT[1] and max(abs(aside), abs(above)) < _FRONT_WIDTH / 2)
         try:
             return bool(self._env._eval_predicate(predicate))
-        except (AttributeError, IndexError):  # LIBERO's answers to opening a plate
+        except (AttributeError, LookupError, NotImplementedError):  # LIBERO's answers to opening a plate
             return False
 
     def place(self, name: str, position: np.ndarray, yaw: float = 0.0) -> None:
@@ -154,6 +190,15 @@ class World:
         """An object's true position, for experts and scoring. No policy may read it."""
         return np.array(self.data.xpos[self._bodies[name]])
 
+    def loose_objects(self) -> list[str]:
+        return [name for name, body in self._bodies.items() if self.model.body_dofnum[body] == 6]
+
+    def touched_by_robot(self) -> set[str]:
+        """A drawer counts as its cabinet."""
+        roots, robot = self.model.body_rootid[self.model.geom_bodyid[self.data.contact.geom]], self._robot
+        touched = set(roots[(roots == robot).any(axis=1)].ravel().tolist())
+        return {name for name, body in self._bodies.items() if body in touched}
+
     def close(self) -> None:
         self.camera.close()
         self._env.close()
@@ -169,11 +214,16 @@ class World:
         self._env: Any = wrapper.env
         self.model, self.data = self._env.sim.model._model, self._env.sim.data._data
         self._bodies = {name: self.model.body(body).id for body, name in problem.bodies.items()}
+        self._robot = self.model.body("robot0_base").rootid[0]
         self.camera = SceneCamera(self.model, self.data, problem.bodies, self._fast)
 
     def _arrange(self, layout: layouts.Layout) -> None:
         for name, place in layout.items():
             self.place(name, place)
+
+    def _up(self, name: str) -> np.ndarray:
+        """The vertical, in the object's own frame."""
+        return np.array(self.data.xmat[self._bodies[name]][6:])
 
     def _hand(self) -> Pose:
         scalar_first = self.data.body("robot0_right_hand").xquat

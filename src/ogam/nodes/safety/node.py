@@ -14,7 +14,7 @@ from ogam.recording.codec import from_message, nanoseconds
 from ogam.recording.records import TOPICS, Status
 from ogam.safety.controller import SafetyController
 from ogam.safety.limits import Limiter
-from ogam.safety.messages import Cause, Chunk, Episode, Health, Phase, Query, SafetyState, Stop
+from ogam.safety.messages import Cause, Chunk, Episode, Health, Phase, Query, Review, SafetyState, Stop, Terms
 from ogam.safety.watchdog import Watchdog
 from ogam.srv import Finish, Start
 
@@ -35,11 +35,15 @@ class SafetyNode(OgamNode):
         self.resetting = False
         self._send_state = Sender(self, SafetyState, topics.SAFETY_STATE, LATCHED)
         self._send_query = Sender(self, Query, topics.QUERY)
+        self._send_pilot_query = Sender(self, Query, topics.PILOT_QUERY)
+        self.unreviewed = False
+        self._review: Review | None = None
         self._estop = self.create_publisher(Bool, topics.ESTOP, LATCHED)
         self._heartbeat = self.create_publisher(Header, topics.HEARTBEAT, NEWEST)
         listen(self, Stop, topics.STOP, self._on_stop)
         listen(self, Status, TOPICS[Status], self._on_status)
         listen(self, Chunk, topics.CHUNK, self._on_chunk)
+        listen(self, Review, topics.REVIEW, self._on_review)
         listen(self, Health, topics.HEALTH, lambda health: self.watchdog.hear(health, time.monotonic()))
         self.create_service(Trigger, topics.HALT, self._halt)
         self.create_service(Finish, topics.FINISH, self._finish_episode)
@@ -82,7 +86,8 @@ class SafetyNode(OgamNode):
     def ask_policy(self, now: float) -> None:
         if query := self.controller.next_query():
             self.watchdog.asked(now)
-            self._send_query(query)
+            self.unreviewed = self.controller.terms.reviewed
+            (self._send_pilot_query if self.controller.terms.piloted else self._send_query)(query)
 
     def advance(self) -> None:
         now = time.monotonic()
@@ -94,6 +99,11 @@ class SafetyNode(OgamNode):
                     Stop(Cause.NODE_SILENT, f"the safety controller stalled for {stall:.2f} s")
                 )
             self.controller.interrupt(self.input_fault(now) or self.watchdog.fault(now))
+            # The monitor's verdict on a query comes first, so that no alarm is lost to a race.
+            if self._review and (
+                self.controller.terms.piloted or self.watchdog.has_judged(self._review.query)
+            ):
+                self.controller.review(self._review)
         self.drive(now)
         self._publish_state()
         if self.controller.phase is not Phase.ESTOP and now - self._pulsed_at >= BEAT_PERIOD / 5:
@@ -128,6 +138,13 @@ class SafetyNode(OgamNode):
     def _on_chunk(self, chunk: Chunk) -> None:
         if self.controller.offer(chunk):
             self.watchdog.answered(chunk.query, time.monotonic())
+            if self.controller.terms.piloted:  # a primitive has no attention to judge
+                self.watchdog.judged(chunk.query)
+            self.advance()
+
+    def _on_review(self, review: Review) -> None:
+        if self.controller.is_running(review.episode):
+            self.unreviewed, self._review = False, review
             self.advance()
 
     def _halt(self, _: Any, response: Any) -> Any:
@@ -158,11 +175,16 @@ class SafetyNode(OgamNode):
                 return "the arm is not confirmed at rest"
             return "" if self.has_state_from(nanoseconds(request.not_before)) else "no arm state"
 
+        def is_stopped() -> bool:
+            return bool(self.controller.state.stop) and not self.controller.can_lift(request.terms.lifts)
+
         try:
-            await self.until(lambda: not obstacle() or self.controller.state.stop, DISCOVERY_TIME)
-            if (reason := obstacle()) and not self.controller.state.stop:
+            await self.until(lambda: not obstacle() or is_stopped(), DISCOVERY_TIME)
+            if (reason := obstacle()) and not is_stopped():
                 raise OgamError(f"not ready: {reason}")
-            self.controller.start(from_message(Episode, request.episode), request.home)
+            self.controller.start(
+                from_message(Episode, request.episode), request.home, from_message(Terms, request.terms)
+            )
             self.watchdog.begin(request.client)
             self.advance()
         except OgamError as error:

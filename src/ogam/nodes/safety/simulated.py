@@ -28,7 +28,7 @@ class SimulatedSafetyNode(SafetyNode):
         if self._answered or self.undiscovered():
             return
         self.ask_policy(now)
-        if self.controller.phase is Phase.RUNNING and not self.watchdog.all_judged:
+        if self.controller.phase is Phase.RUNNING and (self.unreviewed or not self.watchdog.all_judged):
             return
         if command := lockstep.next_step(self.controller):
             self._answered = True

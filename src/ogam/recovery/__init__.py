@@ -1,0 +1,1 @@
+"""Subgoals, judging their completion, and getting back on course after a stop."""

@@ -1,0 +1,271 @@
+"""Plan, watch and recover: a request, subgoal by subgoal."""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ogam.episode.requests import Reception, outcome_of
+from ogam.errors import OgamError
+from ogam.language.chat import Chat
+from ogam.language.commands import TaskCommand, lasting
+from ogam.language.scene import Scene
+from ogam.language.verdict import Step
+from ogam.perception.shapes import View
+from ogam.recording.bag_writer import unique_name
+from ogam.recovery import tools
+from ogam.recovery.cell import Cell
+from ogam.recovery.completion import Sight
+from ogam.recovery.driver import Driver, Over
+from ogam.recovery.planner import Advice, Planner, RulePlanner, Situation
+from ogam.recovery.vlm import VlmPlanner
+from ogam.safety.messages import Cause, Ending, Episode
+from ogam.settings import Settings
+from ogam.skills import primitives
+from ogam.skills.primitives import Primitive
+
+STILL_STEPS = 20
+_SETTLED = 0.004  # metres between two views
+_REPLANS = 3
+
+
+class Loop:
+    """Runs one request. With `recovery` off it only judges the completion of one episode."""
+
+    def __init__(
+        self, cell: Cell, settings: Settings, scene: Scene, reception: Reception, request: Episode
+    ) -> None:
+        self._cell, self._settings, self._scene, self._reception = cell, settings, scene, reception
+        self._driver = Driver(cell, settings, request)
+        self._planner: Planner = RulePlanner()
+        if settings.vlm_url:
+            self._planner = VlmPlanner(Chat(settings.vlm_url, settings.vlm_model, settings.vlm_timeout))
+        self._done: list[TaskCommand] = []
+        self._queue: deque[Step] = deque()
+        self._replans = 0
+        self._base = np.array(settings.base_pose[:3])
+
+    async def run(self, steps: Sequence[Step]) -> Ending:
+        driver = self._driver
+        try:
+            await driver.primitive(
+                "look", partial(primitives.stay, steps=0, close_gripper=False), moves=False
+            )
+            self._start, self._sight = (
+                self._cell.arm,
+                Sight(self._scene, await self._cell.look(), self._cell.arm),
+            )
+            if self._settings.recovery:
+                self._queue.extend(steps)
+                driver.announce("plan", "; ".join(step.task.instruction for step in steps))
+                while self._queue:
+                    await self._achieve(self._queue.popleft())
+                cause, detail = Cause.SUCCESS, "every subgoal holds"
+            else:
+                ending = await self._policy(driver.request, self._scene.task(driver.request.task).commands)
+                cause, detail = ending.cause, ending.detail
+        except Over as over:
+            cause, detail = over.cause, over.detail
+        except OgamError as error:
+            cause, detail = Cause.UNRECOVERED, str(error)
+        driver.announce("end", detail)
+        return _as_success(Ending(driver.request, cause, detail, driver.spent, 0))
+
+    async def _achieve(self, step: Step) -> None:
+        self._before, self._has_no_way = self._sight.view.image, False
+        tried: list[str] = []
+        spent, trouble = self._driver.spent, await self._first_try(step)
+        while True:
+            # Letting go to get a better look would drop what is not yet in its place.
+            can_look = self._driver.spent > spent and not (self._sight.held() or self._driver.latched)
+            if can_look or self._looks_done(step, in_hand=True):
+                if await self._verify(step):
+                    return
+                trouble = trouble or "the subgoal does not hold"
+            advice, primitive = await self._advice(step, trouble, tried)
+            self._driver.announce(*advice)
+            if advice.choice == "ask":
+                raise Over(Cause.UNRECOVERED, f"{step.task.instruction!r} needs the operator: {trouble}")
+            if advice.choice == "replan":
+                self._replan(step)
+                await self._withdraw()
+                return
+            tried.append(advice.choice)
+            trouble = await self._carry_out(advice.choice, step, primitive)
+            if trouble and not self._driver.latched:
+                self._driver.announce("failed", trouble)
+
+    async def _first_try(self, step: Step) -> str:
+        if self._looks_done(step):
+            return ""
+        if self._settings.recovery_tools == "primitives":
+            return "the policy is not in use"
+        if self._can_transfer(step) and step.task not in self._scene.tasks:
+            return "the policy was not trained for this"
+        return await self._ask_policy(step, step.words)
+
+    async def _carry_out(self, choice: str, step: Step, primitive: Primitive | None) -> str:
+        if choice == "continue":
+            return await self._ask_policy(step, step.words)
+        if choice != "place":
+            if failure := await self._withdraw():
+                raise OgamError(f"cannot withdraw: {failure}")
+            if self._looks_done(step):  # the arm was hiding it
+                return ""
+        if choice == "retry":
+            return await self._ask_policy(step, step.task.instruction)
+        if choice == "grasp":
+            try:
+                primitive = tools.transfer(self._sight, step.task.commands[0], self._base)
+            except OgamError as error:
+                self._has_no_way = True
+                return str(error)
+        assert primitive is not None
+        failure = await self._driver.primitive(f"{choice}: {step.task.instruction}", primitive)
+        await self._look()
+        return failure
+
+    async def _ask_policy(self, step: Step, words: str) -> str:
+        try:
+            episode = self._reception.begin(Step(words, step.task), self._driver.request.seed)
+        except OgamError as error:  # no reference, so the policy may not run, but a primitive may
+            return str(error)
+        if primitives.OPEN < self._start.opening < self._cell.arm.opening - 0.001:
+            # LIBERO's episodes begin while the fingers still open, and so do all their references.
+            await self._driver.primitive(
+                "ready the fingers", partial(primitives.flex, opening=self._start.opening)
+            )
+        ending = await self._policy(episode, step.task.commands)
+        self._driver.check(ending)
+        await self._look()
+        if ending.cause is Cause.MONITOR:
+            self._driver.announce("stop", ending.detail, episode.id)
+        return "" if ending.cause is Cause.DONE else ending.detail
+
+    async def _policy(self, episode: Episode, commands: Sequence[TaskCommand]) -> Ending:
+        trail: deque[np.ndarray] = deque(maxlen=2)
+        early = self._settings.recovery
+
+        def is_done(view: View) -> bool:
+            self._sight.update(view, self._cell.arm)
+            thing = self._sight.seen(commands[-1].object) if commands else None
+            # Recovery lets go and checks for itself, so it can take over from the policy sooner.
+            if not (thing and all(self._sight.holds(command, early) for command in lasting(commands))):
+                trail.clear()
+                return False
+            trail.append(np.median(thing.points, axis=0))
+            if early and commands[-1].action != "push":
+                return True
+            return len(trail) == 2 and bool(np.linalg.norm(trail[1] - trail[0]) < _SETTLED)
+
+        ending = await self._driver.policy(episode, is_done)
+        self._cell.report(outcome_of(_as_success(ending), goal_is_watched=True))
+        return ending
+
+    async def _verify(self, step: Step) -> bool:
+        """Whether it and those before it hold with the arm away, and through a spell of stillness."""
+        await self._withdraw()
+        if not self._looks_done(step) or self._undone(step):
+            self._driver.announce("not done", step.task.instruction)
+            return False
+        still = partial(primitives.stay, steps=STILL_STEPS, close_gripper=False)
+        await self._driver.primitive("hold still", still, moves=False)
+        await self._look()
+        doubt = partial(self._planner.agrees_done, step, self._before, self._sight.view.image)
+        done = self._looks_done(step) and not self._undone(step) and await self._cell.think(doubt)
+        self._driver.announce("done" if done else "not done", step.task.instruction)
+        if done:
+            self._done += step.task.commands
+            self._driver.subgoal += 1
+        return done
+
+    def _can_transfer(self, step: Step) -> bool:
+        first, *others = step.task.commands
+        return (
+            self._settings.recovery_tools != "policy" and not others and first.action in ("move", "put_back")
+        )
+
+    def _looks_done(self, step: Step, in_hand: bool = False) -> bool:
+        return all(self._sight.holds(command, in_hand) for command in lasting(step.task.commands))
+
+    def _undone(self, step: Step) -> list[TaskCommand]:
+        """What is merely out of sight, as in a closed drawer, is taken to have stayed."""
+        earlier = set(lasting([*self._done, *step.task.commands])) - set(step.task.commands)
+        return [c for c in dict.fromkeys(self._done) if c in earlier and self._sight.holds(c) is False]
+
+    async def _advice(self, step: Step, trouble: str, tried: list[str]) -> tuple[Advice, Primitive | None]:
+        if len(tried) >= self._settings.recovery_attempts:
+            return Advice("ask", f"{len(tried)} attempts are spent"), None
+        sight, commands, allowed = self._sight, step.task.commands, self._settings.recovery_tools
+        held, undone, options, placement = sight.held(), self._undone(step), ["ask"], None
+        if allowed != "policy" and held:
+            with suppress(OgamError):
+                placement = tools.placement(sight, commands[-1])
+                options.append("place")
+        if self._can_transfer(step) and not (held or self._has_no_way):
+            options.append("grasp")
+        if allowed != "primitives":
+            with suppress(OgamError):
+                self._reception.begin(step)
+                options += ["continue"] * bool(self._driver.latched) + ["retry"] * (not held)
+        if not held and self._replans < _REPLANS and (undone or len(commands) > 1):
+            options.append("replan")
+        situation = Situation(
+            step=step,
+            trouble=trouble,
+            held=held,
+            undone=tuple(command.wording for command in undone),
+            options=tuple(options),
+            tried=tuple(tried),
+            policy_is_trained=step.task in self._scene.tasks,
+            before=self._before,
+            now=sight.view.image,
+        )
+        return await self._cell.think(partial(self._planner.choose, situation)), placement
+
+    def _replan(self, step: Step) -> None:
+        undone = self._undone(step)
+        self._done = [command for command in self._done if command not in undone]
+        tasks = [self._scene.task_for([command]) for command in (*undone, *step.task.commands)]
+        self._queue.extendleft(Step(task.instruction, task) for task in reversed(tasks))
+        self._replans += 1
+
+    async def _withdraw(self) -> str:
+        """It opens the hand. Returns why it failed; empty if it did not."""
+        arm, failure = self._cell.arm, ""
+        if (
+            np.linalg.norm(arm.hand.position - self._start.hand.position) > _SETTLED
+            or arm.opening < primitives.OPEN
+        ):
+            failure = await self._driver.primitive(
+                "withdraw", tools.withdrawal(self._sight, self._start.hand)
+            )
+            await self._look()
+        if not failure:
+            self._sight.remember()
+        return failure
+
+    async def _look(self) -> None:
+        self._sight.update(await self._cell.look(), self._cell.arm)
+
+
+def _as_success(ending: Ending) -> Ending:
+    return replace(ending, cause=Cause.SUCCESS) if ending.cause is Cause.DONE else ending
+
+
+def admit(
+    reception: Reception, scene: Scene | None, settings: Settings, instruction: str, task: str, seed: int
+) -> tuple[Episode, tuple[Step, ...]]:
+    """A request as one episode, or with `recovery` as subgoals that have a budget for each command."""
+    if not (settings.recovery and scene):
+        return reception.admit(instruction, task, seed), ()
+    steps = reception.plan(instruction, task)
+    whole = scene.task_for([command for step in steps for command in step.task.commands])
+    if not whole.commands:
+        raise OgamError(f"recovery needs the commands of {steps[0].task.instruction!r} in the scene")
+    named = scene.segmented(whole.named) if settings.object_masks == "sam2" else whole.named
+    budget = settings.budget * len(whole.commands)
+    return Episode(unique_name(), instruction, whole.instruction, named, budget, seed), steps
