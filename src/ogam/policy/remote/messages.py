@@ -69,8 +69,9 @@ def read_request(message: Message, info: PolicyInfo) -> Observation:
     if not isinstance(text, str) or len(text) > _LONGEST_PROMPT:
         raise OgamError(f"`prompt` must be text of at most {_LONGEST_PROMPT} characters")
     scene, wrist = _PICTURE_KEYS[info.actions]
+    image = _picture(message, scene)
     wrist_image = _picture(message, wrist) if info.wrist or wrist in message else None
-    return Observation(_picture(message, scene), text, _arm(message, info.actions), wrist_image)
+    return Observation(image, text, _arm(message, info.actions), wrist_image)
 
 
 def read_seed(message: Message) -> int | None:
