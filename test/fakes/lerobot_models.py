@@ -89,7 +89,8 @@ def save_as_openpi(lerobot_folder, folder, width):
 def save_smolvla(folder, size=TINY, dtype=torch.float32, **options):
     torch.manual_seed(0)
     backbone = transformers.AutoConfig.from_pretrained(SMOLVLM)
-    backbone.dtype = backbone.text_config.dtype = backbone.vision_config.dtype = dtype
+    backbone.dtype = backbone.vision_config.dtype = torch.float32
+    backbone.text_config.dtype = dtype
     _shrink_vision(backbone.vision_config, size)
     backbone.text_config.update(
         {
