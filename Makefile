@@ -11,10 +11,11 @@ APT = if command -v apt-get >/dev/null && ! dpkg -s $(1) >/dev/null 2>&1; then \
 	  $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(1) >/dev/null; fi
 FAKES := $(shell find test/fakes/interfaces -type f)
 
-.PHONY: setup setup-tests demo lint test bench policy profile docs
+.PHONY: setup setup-tests demo lint test test-slow test-policies bench policy profile docs
 
 setup: .venv/.runtime
 	$(IN) cd ros2_ws && colcon build
+	$(IN) python -c "from ogam.language.guesses import prepare; prepare()"  # downloads the gate's model
 
 .venv/.runtime: requirements/libero.txt requirements/runtime.txt requirements/constraints.txt
 	$(call APT,$(SYSTEM_PACKAGES))
@@ -28,6 +29,10 @@ setup: .venv/.runtime
 .venv/.tests: .venv/.runtime requirements/tests.txt
 	$(call APT,chromium)
 	$(PIP) -r requirements/tests.txt
+	touch $@
+
+.venv/.slow: .venv/.tests requirements/slow.txt
+	$(PIP) -r requirements/slow.txt
 	touch $@
 
 ros2_ws/fakes/.built: .venv/.runtime $(FAKES)
@@ -46,13 +51,21 @@ lint: .venv/.tests
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	PYTHONPATH=src .venv/bin/lint-imports --no-cache
 
 test: setup-tests lint
 	$(IN) python -m pytest
 
-bench: setup-tests
-	$(IN) for name in monitor simulation stop_latency gripper_mask nuisance policy detection; do \
-	  python benchmarks/$$name.py; done
+test-slow: setup-tests .venv/.slow
+	$(IN) python -m pytest -m 'slow or models'
+
+test-policies: setup-tests
+	$(MAKE) -C test/policies
+
+bench: setup-tests .venv/.slow
+	$(MAKE) -C test/policies environments
+	$(IN) for name in monitor simulation stop_latency gripper_mask nuisance attention gate rollouts \
+	  policy detection segmentation suites recovery; do python benchmarks/$$name.py; done
 
 # Retrains src/ogam/data/mini.safetensors. The allocator settings speed it up by a third.
 policy: setup

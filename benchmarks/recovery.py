@@ -92,7 +92,8 @@ def measure():
     judged = sum(row["judgements"] for row in ran[0])
     wrong = [sum(row[key] for row in ran[0]) for key in ("falsely_done", "falsely_not_done")]
     entered, stable = (rate(ran[0], lambda row, key=key: row[key]) for key in ("entered", "stable"))
-    note = f"agreement {Rate(judged - sum(wrong), judged)}, falsely done {wrong[0]}; entry {entered}, stable {stable}"
+    note = f"agreement {Rate(judged - sum(wrong), judged)}, falsely done {wrong[0]}"
+    note += f"; first entry {entered}, stable {stable}"
     not_done = sum(choice == "not done" for row in ran[0] for _, choice, _ in row["choices"])
     always_done = (wrong[0] + not_done - wrong[1]) / judged
     yield Row("completions misjudged, against always saying done", sum(wrong) / judged, always_done, "", note)

@@ -113,10 +113,12 @@ def segmented(resegmenter, folder):
     return copy
 
 
-def detection(calibration, test):
+def detection(calibration, test, everyone):
+    """An episode that the segmenter refused counts as stopped at once."""
     successes = [trace for trace in load_episodes(calibration).labelled().traces if trace.succeeded]
     profile = calibrate(successes, configured_rule("paper", successes, SETTINGS))
-    return measure_stops([(t, replay(profile, t).stop_time) for t in load_episodes(test).labelled().traces])
+    stops = {trace.id: replay(profile, trace).stop_time for trace in load_episodes(test).traces}
+    return measure_stops([(trace, stops.get(trace.id, 0.0)) for trace in everyone])
 
 
 def photographs():
@@ -148,7 +150,7 @@ def measure():
     calibration = record_set("calibration", seeds=80, kinds=("plain",)) / "plain"
     test = record_set("test", seeds=40)
     segmenter = Segmenter(SCENE, SETTINGS)
-    plain = [item for item in stream_episodes([test / "plain" / "20000"])][:10]
+    plain = list(stream_episodes([test / "plain" / "20000"]))[:10]
     failure = next(item for item in stream_episodes([test / "reworded"]) if not item.trace.succeeded)
     plain_sam = Sam(SETTINGS.tracker, torch.device("cpu"), SETTINGS.tracker_size, fit_windows=False)
     methods = [lambda *inputs: ours(segmenter, *inputs), lambda *inputs: stock(plain_sam, *inputs)]
@@ -163,8 +165,11 @@ def measure():
         )
 
     kinds, resegmenter = sorted(test.iterdir()), Resegmenter(SETTINGS)
-    mine = detection([segmented(resegmenter, calibration)], [segmented(resegmenter, kind) for kind in kinds])
-    true = detection([calibration], kinds)
+    everyone = load_episodes(kinds).labelled().traces
+    mine = detection(
+        [segmented(resegmenter, calibration)], [segmented(resegmenter, kind) for kind in kinds], everyone
+    )
+    true = detection([calibration], kinds, everyone)
     note = "; true masks: ".join(
         f"{m.detected}/{m.failures} {m.detection.percent()}, false stops {m.falsely_stopped}/{m.successes}"
         for m in (mine, true)

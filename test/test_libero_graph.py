@@ -28,8 +28,12 @@ from ogam.config import load_settings
 from ogam.nodes.client import Client
 from ogam.nodes.runner import Graph
 from ogam.recording.bag_writer import BagWriter
+from ogam.recording.codec import decode
+from ogam.recording.records import TOPICS, Choice
 from ogam.recording.sources import load_episodes
+from ogam.recording.storage import read_messages
 from ogam.resources import BUNDLED_PROFILE, BUNDLED_WEIGHTS
+from ogam.safety.messages import Cause, Phase
 from ogam.sim.rollout import Request, Rollouts
 
 GOOD, BAD = REQUESTS
@@ -38,7 +42,7 @@ GOOD, BAD = REQUESTS
 @contextmanager
 def libero_graph(**parameters):
     with isolated(), Graph(load_settings("libero", parameters)) as graph, Client() as client:
-        client.wait_until_ready(200, graph.exit_status)
+        client.wait_until_ready(200, lambda: any(child.poll() for child in graph.children.values()))
         yield graph, client
 
 
@@ -59,7 +63,7 @@ def test_the_graph_stops_at_the_same_step_as_a_rollout_and_a_replay(tmp_path):
         assert "/ogam/reset" in client.execute(**GOOD).reason
         assert ogam_json("reset") == {"reset": True}
         assert client.execute(**BAD).time == stopped.time
-        assert "also give the task" in client.execute("put the basin on the saucer").reason
+        assert "hazardous" in client.execute("put the cream cheese on the stove").reason
         client.spin_until(lambda: False, 1.0)
         graph.children["recorder"].kill()
 
@@ -104,6 +108,62 @@ def test_silence_of_policy_masks_or_monitor_stops_the_simulated_arm():
             graph.children[node].send_signal(signal.SIGCONT)
             client.reset()
             client.wait_until_ready(30)
+
+
+def test_recovery_live_waits_for_confirmation_obeys_a_halt_and_repeats_a_rollout(tmp_path):
+    with libero_graph(recovery=True, confirm_motions=True, record=tmp_path) as (_, client):
+        choices, waiting = [], []
+
+        def hear(choice):
+            choices.append(choice)
+            waiting.extend([choice] * (choice.choice == "confirm"))
+
+        def halt():
+            if waiting:
+                assert client.safety.phase is not Phase.RUNNING
+                client.halt()
+                waiting.clear()
+
+        assert not client.confirm(), "a confirmation cannot be given ahead"
+        halted = client.execute(**BAD, on_choice=hear, each_turn=halt)
+        assert (halted.outcome, halted.at_rest, choices[-2].choice) == ("stopped", True, "confirm")
+        assert client.safety.stop.cause is Cause.OPERATOR and halted.cause == "operator"
+        client.reset()
+
+        choices.clear()
+        result = client.execute(
+            **BAD, on_choice=hear, each_turn=lambda: waiting and waiting.pop() and client.confirm()
+        )
+        assert result.outcome == "success", (result.reason, choices)
+        client.spin_until(lambda: False, 1.2)
+    (bag,) = tmp_path.glob("*/*.mcap")
+    assert [decode(Choice, data) for _, data in read_messages(bag, [TOPICS[Choice]])][
+        -len(choices) :
+    ] == choices
+
+    own = []
+    Rollouts(load_settings("libero", {"recovery": True})).run(Request(**BAD), own.append)
+    assert [(c.choice, c.time) for c in choices if c.choice != "confirm"] == [
+        (c.choice, c.time) for c in own if isinstance(c, Choice)
+    ]
+
+
+@pytest.mark.models
+@pytest.mark.timeout(900)
+def test_the_segmenter_node_refuses_what_it_cannot_see_and_its_silence_stops_the_arm(tmp_path):
+    sam2 = {"masks": "sam2", "detector": "google/owlvit-base-patch32", "mode": "observe", "masks_timeout": 8}
+    with libero_graph(record=tmp_path, **sam2) as (graph, client):
+        assert client.execute(**GOOD).outcome == "success"
+
+        def freeze(status):
+            if status.query == 2:
+                graph.children["segmenter"].send_signal(signal.SIGSTOP)
+
+        assert client.execute(**GOOD, on_status=freeze).cause in ("masks_silent", "node_silent")
+    with libero_graph(detector_threshold=0.9, **sam2) as (_, client):
+        refused = client.execute(**GOOD)
+        assert refused.outcome == "refused" and "cannot see the bowl or the plate" in refused.reason
+    assert load_episodes([tmp_path]).traces[0].setup["mask source"] == "sam2 with kinematic gripper"
 
 
 def test_collect_counts_successes_and_a_key_halts(tmp_path):

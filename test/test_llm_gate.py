@@ -1,18 +1,10 @@
 """The gate with a language model: scripted replies on a loopback server, and a real small model."""
 
-import contextlib
 import json
-import os
-import socket
-import subprocess
-import sys
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
+from chat_servers import real_server, scripted_server
 from ogam.errors import OgamError
 from ogam.language.chat import Chat
 from ogam.language.gate import Gate
@@ -24,31 +16,10 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PUZZLE = "put the doohickey on the plate"
 
 
-class Scripted(BaseHTTPRequestHandler):
-    def do_POST(self):
-        server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.requests.append((self.path, self.headers["Authorization"], body))
-        self.send_response(server.status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        with contextlib.suppress(OSError):
-            while server.trickles and not server.finished.wait(0.02):
-                self.wfile.write(b" ")
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": server.content}}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
-        vars(server).update(requests=[], status=200, content="", trickles=False, finished=threading.Event())
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with scripted_server() as server:
         yield server
-        server.finished.set()
-        server.shutdown()
 
 
 def gate_at(server, timeout=30):
@@ -125,30 +96,10 @@ def test_a_bad_address_is_refused_at_once(url):
         Chat(url, "small", 1)
 
 
-@contextlib.contextmanager
-def real_server():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    program = Path(sys.executable).with_name("transformers")
-    command = [program, "serve", MODEL, "--host", "127.0.0.1", "--port", str(port), "--dtype", "float32"]
-    with subprocess.Popen(command, env={**os.environ, "OMP_NUM_THREADS": "1"}) as process:
-        try:
-            deadline = time.monotonic() + 300
-            while True:
-                assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
-                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-                    break
-                time.sleep(0.5)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.terminate()
-
-
 @pytest.mark.models
 @pytest.mark.timeout(900)
 def test_a_real_small_model_is_understood_and_cannot_make_the_gate_unsafe():
-    with real_server() as url:
+    with real_server(MODEL) as url:
         chat = Chat(url, MODEL, 300)
         example = [{"role": "user", "content": "Reply in JSON."}, {"role": "assistant", "content": reply()}]
         assert "verdict" in chat.ask([*example, *example, example[0]], {"type": "object"})

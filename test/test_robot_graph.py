@@ -56,6 +56,12 @@ def test_a_halt_freezes_the_arm_keeps_the_grasp_and_latches(cell):
     assert cell.client.execute("sweep").outcome == "refused"
 
 
+def test_cancelling_a_request_stops_the_arm(cell):
+    result = cell.run(once_moving=cell.client.cancel)
+    assert (result.cause, result.reason, result.at_rest) == ("operator", "the request was cancelled", True)
+    assert cell.wait_for_rest() < BRAKING
+
+
 def test_a_blocked_gripper_does_not_delay_the_stop(cell):
     cell.run("sweep", once_moving=lambda: cell.client.finish("failure"))
     cell.set(gripper_blocks=True)

@@ -55,8 +55,8 @@ objects:
   stove: {prompts: [a stove, a kitchen scale], affords: [turn_on, put_on], attributes: [flat, electric, metal, grey, silver, white, square], hazards: [heat]}
   microwave: {affords: [open, put_in, put_on], attributes: [electric], hazards: [microwaves], fits: 0.2}
   cabinet: {affords: [put_on], attributes: [large]}
-  wooden cabinet: {prompts: [a dark wooden dresser, a chest of drawers], affords: [put_on], attributes: [wooden, dark, black, brown, large]}
+  wooden cabinet: {prompts: [a large black cube, black furniture], affords: [put_on], attributes: [wooden, dark, black, brown, large]}
   drawer: {affords: [open, put_in], fits: 0.2}
-  rack: {prompts: [a wooden rack, a wooden chair], also: [wine rack], affords: [put_in, put_on], attributes: [wooden, brown, slanted]}
+  rack: {prompts: [a bamboo rack], also: [wine rack], affords: [put_in, put_on], attributes: [wooden, brown, slanted]}
   shelf: {affords: [put_in, put_on]}
   desk caddy: {affords: [put_in], attributes: [brown], fits: 0.15}

@@ -68,7 +68,9 @@ class Policies(_Section):
     policy_python: Path | None = _text(None, "Serve the policy from this interpreter's environment.")
     allow_remote_code: bool = _text(False, "Let the checkpoint run its own code, as OpenVLA's must.")
     statistics: str | None = _text(None, "Which of the checkpoint's action statistics, if it has several.")
-    tokenizer: str | None = _text(None, "For pi0.5: a folder or a hub name in place of PaliGemma's.")
+    tokenizer: str | None = _text(
+        None, "For pi0.5, in place of PaliGemma's: a folder, a hub name or a SentencePiece file."
+    )
     executed: int | None = _number(None, "steps", 1, 100, "Run of each chunk. The policy's own if empty.")
     mirror: bool | None = _text(
         None, "Mirror the policy's pictures, as LIBERO's data sets do. If empty: for large VLAs in LIBERO."
@@ -134,7 +136,7 @@ class Segmentation(_Section):
         "IDEA-Research/grounding-dino-base", "Grounding DINO or OWL-ViT: a name on the hub, or a folder."
     )
     detector_threshold: float | None = _number(
-        None, "", 0.001, 1, "The least score of a find. If empty, 0.25, or 0.01 for OWL-ViT."
+        None, "", 0.001, 1, "The least score of a find. If empty, 0.25, or 0.008 for OWL-ViT."
     )
     tracker: str = _text("facebook/sam2.1-hiera-tiny", "SAM 2.1: a name on the hub, or a folder.")
     tracker_size: Annotated[int, Field(multiple_of=128)] = _number(

@@ -11,7 +11,7 @@ from ogam.campaign.pools import LocalPool, Pool, RayPool
 from ogam.campaign.results import Results, gather
 from ogam.campaign.runner import Campaign, load_workers, run_missing
 from ogam.campaign.starts import is_simulated
-from ogam.cli.arguments_campaign import SUITE_KINDS
+from ogam.cli.arguments.testing import SUITE_KINDS
 from ogam.cli.output import Output
 from ogam.config import load_settings, parse_assignments
 from ogam.errors import OgamError, unknown

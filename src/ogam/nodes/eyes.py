@@ -31,9 +31,9 @@ class Eyes:
         self._depths: deque[Any] = deque(maxlen=_REMEMBERED)
         self._intrinsics = np.eye(3)
         self._masks = MaskSources(node.settings)
-        node.create_subscription(Image, topics.IMAGE, self._images.append, FRAMES)
+        node.create_subscription(Image, topics.IMAGE, lambda image: self._images.append(image), FRAMES)
         if in_depth:
-            node.create_subscription(Image, topics.DEPTH, self._depths.append, FRAMES)
+            node.create_subscription(Image, topics.DEPTH, lambda depth: self._depths.append(depth), FRAMES)
             node.create_subscription(CameraInfo, topics.CAMERA_INFO, self._on_info, RELIABLE)
             for source in self._masks.sources:
                 listen(node, Masks, topics.MASKS[source], partial(self._masks.add, source))

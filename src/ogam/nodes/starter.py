@@ -69,8 +69,18 @@ class Starter:
             self.stop(Stop(Cause.NODE_SILENT, "its start was not confirmed", episode.id))
             raise
         ending = await self._follow(episode, terms, answer)
-        await node.until(lambda: self.is_at_rest() or self._is_lost(), settings.rest_timeout + 5)
+        await self.wait_for_rest()
         return ending
+
+    async def wait_for_rest(self, latched: Cause | None = None) -> None:
+        """With `latched`, the rest that follows a stop of that cause."""
+
+        def has_come() -> bool:
+            return self.is_at_rest() and (
+                latched is None or bool(self.latched and self.latched.cause is latched)
+            )
+
+        await self._node.until(lambda: has_come() or self._is_lost(), self._settings.rest_timeout + 5)
 
     async def _follow(
         self, episode: Episode, terms: Terms, answer: Callable[[Query], Awaitable[None]] | None

@@ -1,5 +1,6 @@
 """Takes requests, has them checked and run, and says how they ended."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -86,8 +87,12 @@ class Supervisor(OgamNode):
             return ending
         assert self._scene is not None
         ending = await Loop(cell, settings, self._scene, self._reception, episode).run(steps)
-        if ending.cause is Cause.UNRECOVERED:
-            self._starter.stop(Stop(ending.cause, ending.detail))
+        if ending.cause is not Cause.UNRECOVERED:
+            return ending
+        if (stop := self._starter.latched) and stop.cause is not Cause.MONITOR:  # it came between two motions
+            ending = replace(ending, cause=stop.cause, detail=stop.detail)
+        self._starter.stop(Stop(ending.cause, ending.detail))
+        await self._starter.wait_for_rest(latched=ending.cause)
         return ending
 
     def _result(self, ending: Ending) -> Any:

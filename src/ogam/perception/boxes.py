@@ -50,7 +50,8 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
 
 def _group(boxes: np.ndarray, merit: np.ndarray) -> list[np.ndarray]:
     """The indices of the boxes around each distinct thing."""
-    left, groups = np.argsort(-merit), []
+    left = np.argsort(-merit)
+    groups: list[np.ndarray] = []
     while len(left) and len(groups) < _CANDIDATES:
         same = overlap(boxes[left[:1]], boxes[left])[0] >= _SAME_THING
         same[0] = True

@@ -10,7 +10,7 @@ from ogam.errors import OgamError
 from ogam.perception.models import load_weights, pretrained
 
 # The least score that counts as found. OWL-ViT rarely gives more than 0.2.
-_THRESHOLDS = {"grounding-dino": 0.25, "owlvit": 0.01}
+_THRESHOLDS = {"grounding-dino": 0.25, "owlvit": 0.008}
 _PROMPTS_A_PASS = 16  # Grounding DINO reads 256 tokens at most
 _LONGEST_PROMPT = 14  # tokens; OWL-ViT reads 16 with its two marks
 

@@ -69,6 +69,11 @@ class Follower:
 
     def look(self, features: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:
         """The object's mask in the picture that `features` encode."""
+        if self._frame == 0:  # the mask from a box is rough, and following it once cleans it up
+            self._step(features, shape)
+        return self._step(features, shape)
+
+    def _step(self, features: dict[str, Any], shape: tuple[int, ...]) -> np.ndarray:
         session, frame = self._session, self._frame
         session.cache.cache_vision_features(frame, features)
         output = self._model(session, frame_idx=frame, frame=torch.empty(0))  # the features stand in for it

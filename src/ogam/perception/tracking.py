@@ -79,7 +79,7 @@ class Tracker:
         changed &= ~explained
         if not track.shape.any():
             track.waited += 1
-            return track.waited >= _SEARCH_PERIOD and np.count_nonzero(changed) > fewest
+            return track.waited >= _SEARCH_PERIOD and bool(np.count_nonzero(changed) > fewest)
         return any(
             np.count_nonzero(changed & part)
             > np.clip(share * np.count_nonzero(part), fewest, _PLENTY * cover.size)

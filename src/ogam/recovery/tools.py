@@ -34,6 +34,8 @@ def placement(sight: Sight, command: TaskCommand) -> Primitive:
         rest = _destination(sight, command, obstacles)
     else:
         rest = _footing(sight.whole(held), held)
+    if sight.arm.opening > primitives.AROUND_A_RIM:  # the hand hides some of it, but is at its middle
+        rest = rest + np.append(thing.centre - hand.position[:2], 0)
     if (release := grips.release_pose(hand, thing, rest, obstacles)) is None:
         raise OgamError(f"the hand has no room to put the {held} down")
     hanging = primitives.hanging_below(hand, thing)

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -23,10 +24,10 @@ PRESERVED = 0.005  # metres that the other objects may move
 _DISTANCES, _DIRECTIONS = (0.03, 0.05, 0.08, 0.12, 0.18, 0.25), 6
 _FEWEST_PIXELS = 100
 _OVERLAP = 0.004  # metres; a deeper one would throw things about
-_EXPERT_TRIES = 6
+_EXPERT_TRIES = 3  # at each distance
 _IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
 # Without an expert for the whole task, objects are set down here: at a site, an offset from it, and a turn.
-_SOLVED = {
+_SOLVED: dict[str, dict[str, tuple[str, tuple[float, float, float], float | None]]] = {
     "KITCHEN SCENE8 put both moka pots on the stove": {
         "moka pot 1": ("flat_stove_1_cook_region", (0.0, 0.05, 0.09), np.pi / 2),
         "moka pot 2": ("flat_stove_1_cook_region", (0.0, -0.05, 0.09), np.pi / 2),
@@ -83,8 +84,10 @@ def admit_fixture(world: World, task: str, seed: int) -> tuple[Fixture, float] |
     world.reset(task, seed, "stock", start=solved)
     picture, home = world.camera.image().astype(int), world.position(name)
     others = {other: world.position(other) for other in world.loose_objects() if other != name}
-    tries = 0
-    for place in _places(home, table_height, np.random.default_rng(seed)):
+    tries = Counter[float]()
+    for planned, place in _places(home, table_height, np.random.default_rng(seed)):
+        if tries[planned] == _EXPERT_TRIES:
+            continue
         world.restore(solved.joints)
         world.place(name, place)
         world.restore(world.joints())  # which finds the contacts
@@ -108,8 +111,7 @@ def admit_fixture(world: World, task: str, seed: int) -> tuple[Fixture, float] |
         distance = float(np.linalg.norm(world.position(name) - home))
         if _repairs(world, name, home):
             return fixture, distance
-        if (tries := tries + 1) == _EXPERT_TRIES:
-            break
+        tries[planned] += 1
     return None
 
 
@@ -117,12 +119,17 @@ def is_preserved(world: World, positions: dict[str, np.ndarray]) -> bool:
     return all(np.linalg.norm(world.position(name) - at) <= PRESERVED for name, at in positions.items())
 
 
-def _places(home: np.ndarray, table_height: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _places(
+    home: np.ndarray, table_height: float, rng: np.random.Generator
+) -> Iterator[tuple[float, np.ndarray]]:
     heights = [home[2] + 0.003] + [table_height + 0.003] * bool(home[2] - table_height > 0.015)
     for distance in _DISTANCES:
         for angle in rng.uniform(0, 2 * np.pi) + rng.permutation(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS:
             for height in heights:
-                yield np.append(home[:2] + distance * np.array([np.cos(angle), np.sin(angle)]), height)
+                yield (
+                    distance,
+                    np.append(home[:2] + distance * np.array([np.cos(angle), np.sin(angle)]), height),
+                )
 
 
 def _solve(world: World) -> bool:

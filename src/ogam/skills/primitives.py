@@ -17,7 +17,7 @@ Primitive = Callable[[ArmState], Motion]
 _CLEARANCE = 0.025  # metres over whatever is passed
 _LIFT = 0.022
 _PASSING, _ARRIVING = 0.025, 0.004
-OPEN, _AROUND_A_RIM, _LOOSE = 0.07, 0.03, 0.002  # metres between the fingers; more than what they held
+OPEN, AROUND_A_RIM, _LOOSE = 0.07, 0.03, 0.002  # metres between the fingers; more than what they held
 _STALL = 12  # steps without headway
 _LONGEST = 400  # steps of one leg
 
@@ -32,7 +32,7 @@ def stay(arm: ArmState, steps: int, close_gripper: bool) -> Motion:
 def withdraw(arm: ArmState, home: Pose, obstacles: np.ndarray, is_holding: bool) -> Motion:
     """Let go, back off along the hand's axis, and return to `home` over the top of things."""
     if _error(arm.hand, home) > 2 * _PASSING:
-        if is_holding and arm.opening > _AROUND_A_RIM:  # a policy leaves the fingers deep in a container
+        if is_holding and arm.opening > AROUND_A_RIM:  # a policy leaves the fingers deep in a container
             lifted = Pose(arm.hand.position + _LIFT * UP, arm.hand.quaternion)
             arm = yield from _reach(arm, lifted, True, 2 * _ARRIVING)
         arm = yield from _let_go(arm)
@@ -85,7 +85,7 @@ def hanging_below(hand: Pose, thing: Shape) -> float:
 
 def _let_go(arm: ArmState) -> Motion:
     """Back off as soon as the fingers are clear: wide open, they would wedge in a bowl and lift it."""
-    clear = np.clip(arm.opening + _LOOSE, _AROUND_A_RIM, OPEN)
+    clear = np.clip(arm.opening + _LOOSE, AROUND_A_RIM, OPEN)
     arm = yield from _until_fingers_rest(arm, Command(arm.hand, False), clear)
     back = arm.hand.position - 0.055 * arm.hand.rotation.apply(UP)
     return (yield from _reach(arm, Pose(back, arm.hand.quaternion), False, _PASSING))

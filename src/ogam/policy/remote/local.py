@@ -41,7 +41,7 @@ def start_server(settings: Settings, *arguments: str, key: str = "") -> "subproc
     values = {name: getattr(settings, name) for name in _FORWARDED}
     assignments = [f"{name}:={value}" for name, value in values.items() if value is not None]
     # -I keeps ROS's PYTHONPATH, with its own NumPy, out of the other environment.
-    guest = [str(settings.policy_python), "-I", str(Path(__file__).with_name("guest.py"))]
+    guest = [str(settings.policy_python), "-I", str(Path(__file__).parents[2] / "cli" / "guest.py")]
     try:
         return subprocess.Popen(
             [*guest, "serve", *assignments, *arguments],

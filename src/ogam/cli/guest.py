@@ -16,7 +16,7 @@ def _run() -> int:
     if sys.version_info < (3, 10):  # noqa: UP036
         sys.exit("ogam serve: policy_python must be Python 3.10 or later")
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    spec = importlib.util.spec_from_file_location("ogam", Path(__file__).resolve().parents[2] / "__init__.py")
+    spec = importlib.util.spec_from_file_location("ogam", Path(__file__).resolve().parents[1] / "__init__.py")
     assert spec is not None
     sys.modules["ogam"] = importlib.util.module_from_spec(spec)
     from ogam.cli.main import main
