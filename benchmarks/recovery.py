@@ -22,7 +22,7 @@ from ogam.policy.mini.adapter import MiniPolicy
 from ogam.report.sections import Rate
 from ogam.sim.scenes import load_scene
 
-FIRST_SEED = 30_000  # the loop was tuned on seeds below 10
+FIRST_SEED = 40_000  # the loop was tuned on lower ones
 ALONE = {"mode": "observe", "profile": None}
 CONDITIONS = {
     "recovery": {"recovery": True},
@@ -77,7 +77,7 @@ def measure():
     known = [Case("", task.instruction, "feasible", task.instruction) for task in scene.tasks]
     known = replace(suite, cases=tuple(numbered("known", known)))
     with closing(LocalPool()) as pool:
-        runs = {name: run(pool, suite, name, 2 if n < 2 else 1) for n, name in enumerate(CONDITIONS)}
+        runs = {name: run(pool, suite, name, 1 if n else 2) for n, name in enumerate(CONDITIONS)}
         solved = [run(pool, known, condition, 2, "known, ") for condition in ("recovery", "the policy alone")]
     ours, baseline = runs.pop("recovery"), runs["subgoals without recovery"]
     for condition, theirs in runs.items():

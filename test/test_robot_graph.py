@@ -202,6 +202,7 @@ def test_losing_any_node_brings_the_arm_to_rest(cell, node, cause, deadline, how
         process.send_signal(how)
         allowed = (getattr(cell.settings, deadline) if deadline else 0) + BRAKING
         assert cell.wait_for_rest(still_for=1.5) < allowed
+        cell.wait_for(lambda: time.monotonic() - cell.acted_at > cell.settings.node_timeout + 0.5)
         rested_at = cell.truth["moved_at"]
         if deadline:
             cell.wait_for(lambda: cell.client.safety.stop)

@@ -7,7 +7,7 @@ from ogam.language.commands import TaskCommand
 from ogam.language.scene import Scene
 from ogam.perception.shapes import SMALL, Shape, View
 
-_CENTRED = 0.03  # metres between a thing and a small support
+_CENTRED = 0.035  # metres between a thing and a small support
 _RESTING = 0.03
 _BACK = 0.035
 _OPEN, _CLOSED = 0.14, 0.015  # how far a drawer stands out
@@ -75,6 +75,10 @@ class Sight:
             and (shape := self.whole(thing.name) if fixed else self.seen(thing.name))
         }
         return min((name for name in gaps if gaps[name] < _IN_HAND), key=gaps.__getitem__, default="")
+
+    def is_where_it_was(self, name: str) -> bool:
+        now, before = self.seen(name), self.whole(name)
+        return bool(now and before and _is_back(before, now))
 
     def holds(self, command: TaskCommand, in_hand: bool = False) -> bool | None:
         """None if what would tell is out of sight. With `in_hand`, a thing need not have been let go."""

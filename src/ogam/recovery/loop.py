@@ -203,8 +203,10 @@ class Loop:
         held, undone, options, placement = sight.held(), self._undone(step), ["ask"], None
         if allowed != "policy" and held:
             with suppress(OgamError):
-                placement = tools.placement(sight, commands[-1])
+                placement = tools.placement(sight, commands[-1], self._base)
                 options.append("place")
+        if held and not placement and sight.is_where_it_was(held):
+            held = ""  # so letting go drops nothing
         if self._can_transfer(step) and not (held or self._has_no_way):
             options.append("grasp")
         if allowed != "primitives":

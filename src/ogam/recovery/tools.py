@@ -26,7 +26,7 @@ def transfer(sight: Sight, command: TaskCommand, base: np.ndarray) -> Primitive:
     return partial(primitives.transfer, plan=plan, thing=thing, obstacles=obstacles)
 
 
-def placement(sight: Sight, command: TaskCommand) -> Primitive:
+def placement(sight: Sight, command: TaskCommand, base: np.ndarray) -> Primitive:
     """Take what the hand holds to its place if `command` is about it, and else back where it was."""
     held, hand = sight.held(), sight.arm.hand
     thing, obstacles = _subject(sight, held)
@@ -36,7 +36,9 @@ def placement(sight: Sight, command: TaskCommand) -> Primitive:
         rest = _footing(sight.whole(held), held)
     if sight.arm.opening > primitives.AROUND_A_RIM:  # the hand hides some of it, but is at its middle
         rest = rest + np.append(thing.centre - hand.position[:2], 0)
-    if (release := grips.release_pose(hand, thing, rest, obstacles)) is None:
+    if (
+        release := grips.release_pose(grips.reaching(hand, thing, rest, base), thing, rest, obstacles)
+    ) is None:
         raise OgamError(f"the hand has no room to put the {held} down")
     hanging = primitives.hanging_below(hand, thing)
     return partial(primitives.place, release=release, hanging=hanging, obstacles=obstacles)

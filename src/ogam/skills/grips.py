@@ -18,7 +18,8 @@ _BITE = 0.018  # how far below a top the fingertips go
 # The palm and the open fingers: half sides across, and the extent behind the fingertips.
 _HAND = (0.04, 0.11, 0.035, 0.25), (0.014, 0.056, -0.008, 0.035)
 _TOUCHING = 6  # points; fewer are noise
-_FAR, _PITCH = 0.8, 0.5  # metres from the base, and radians
+_FAR, _PITCH = (0.7, 0.82), 0.5  # metres from the base, and radians
+_FLAT = 0.035
 _DROP = 0.006
 _STANDOFF = 0.04
 
@@ -41,11 +42,11 @@ def resting_place(target: Shape, inside: bool, others: np.ndarray) -> np.ndarray
 def plan_transfer(thing: Shape, rest: np.ndarray, obstacles: np.ndarray, base: np.ndarray) -> Transfer:
     """The plainest grip with which the hand touches nothing else, here or at `rest`."""
     start = np.append(thing.centre, thing.top)
-    furthest = max(start - base, rest + [0, 0, thing.top - thing.bottom] - base, key=np.linalg.norm)
-    # Near the end of its reach the arm cannot point straight down, so the wrist leans towards the base.
-    pitch = _PITCH * (np.linalg.norm(furthest) > _FAR) * np.cross(furthest, UP) / np.linalg.norm(furthest[:2])
+    pitch = max(
+        _pitch(start, base), _pitch(rest + [0, 0, thing.top - thing.bottom], base), key=np.linalg.norm
+    )
     for upright in _grips(thing):
-        grip = replace(upright, pose=upright.pose.moved(np.r_[0, 0, 0, pitch]))
+        grip = replace(upright, pose=upright.pose.moved(pitch))
         if is_clear(grip.pose, obstacles, thing.bottom) and (
             release := release_pose(grip.pose, thing, rest, obstacles)
         ):
@@ -53,10 +54,16 @@ def plan_transfer(thing: Shape, rest: np.ndarray, obstacles: np.ndarray, base: n
     raise OgamError("the hand has no room to take it and put it down")
 
 
+def reaching(hand: Pose, thing: Shape, rest: np.ndarray, base: np.ndarray) -> Pose:
+    """How a hand that already holds `thing` should lean at `rest`. Only a flat thing may be tilted."""
+    is_upright = hand.rotation.apply(UP)[2] < -0.97
+    return hand.moved(_pitch(rest, base)) if is_upright and thing.top - thing.bottom < _FLAT else hand
+
+
 def release_pose(hand: Pose, thing: Shape, rest: np.ndarray, obstacles: np.ndarray) -> Pose | None:
     """Where the hand that now holds `thing` lets go: as low as there is room for."""
     shift = rest - np.append(thing.centre, thing.bottom)
-    poses = (Pose(hand.position + shift + [0, 0, _DROP + up], hand.quaternion) for up in np.arange(5) * 0.012)
+    poses = (Pose(hand.position + shift + [0, 0, _DROP + up], hand.quaternion) for up in np.arange(6) * 0.012)
     return next((pose for pose in poses if is_clear(pose, obstacles, rest[2])), None)
 
 
@@ -75,13 +82,21 @@ def highest_between(start: np.ndarray, end: np.ndarray, obstacles: np.ndarray, r
     return float(heights[-_TOUCHING]) if len(heights) >= _TOUCHING else -np.inf
 
 
+def _pitch(place: np.ndarray, base: np.ndarray) -> np.ndarray:
+    """Near the end of its reach the arm cannot point straight down, so the wrist leans towards the base."""
+    way = place - base
+    angle = np.interp(np.linalg.norm(way), _FAR, (0, _PITCH))
+    return np.r_[0, 0, 0, angle * np.cross(way, UP) / np.linalg.norm(way[:2])]
+
+
 def _grips(thing: Shape) -> Iterator[Grip]:
     centre, length, width, heading = thing.lid
     height = max(thing.top - _BITE, thing.bottom + 0.008)
     if width < _WIDEST:
         is_round = length < 1.4 * width or length < 0.03
         yaws = np.radians([0, 45, -45, 90]) if is_round else [(heading + np.pi / 2) % np.pi - np.pi / 2]
-        for lean in (0.0, 0.35, -0.35):
+        # Beside a flat thing, the lower of two leaning fingers would meet the ground first.
+        for lean in (0.0,) if thing.top - thing.bottom < _FLAT else (0.0, 0.35, -0.35):
             for yaw in yaws:
                 yield Grip(_hand(np.append(centre, height), yaw, lean), width, _STANDOFF)
         return

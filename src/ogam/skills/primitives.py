@@ -66,7 +66,7 @@ def place(arm: ArmState, release: Pose, hanging: float, obstacles: np.ndarray) -
     above = Pose(release.position + _CLEARANCE * UP, release.quaternion)
     arm = yield from _cross(arm, above, obstacles, hanging, True)
     arm = yield from _reach(arm, above, True, 3 * _ARRIVING)
-    arm = yield from _reach(arm, release, True, _ARRIVING, may_touch=True)
+    arm = yield from _reach(arm, release, True, _ARRIVING, may_fall_short=True)
     arm = yield from _let_go(arm)
     return (yield from _until_fingers_rest(arm, Command(arm.hand, False), OPEN))
 
@@ -88,7 +88,7 @@ def _let_go(arm: ArmState) -> Motion:
     clear = np.clip(arm.opening + _LOOSE, AROUND_A_RIM, OPEN)
     arm = yield from _until_fingers_rest(arm, Command(arm.hand, False), clear)
     back = arm.hand.position - 0.055 * arm.hand.rotation.apply(UP)
-    return (yield from _reach(arm, Pose(back, arm.hand.quaternion), False, _PASSING))
+    return (yield from _reach(arm, Pose(back, arm.hand.quaternion), False, _PASSING, may_fall_short=True))
 
 
 def _cross(arm: ArmState, goal: Pose, obstacles: np.ndarray, hanging: float, close: bool) -> Motion:
@@ -99,17 +99,18 @@ def _cross(arm: ArmState, goal: Pose, obstacles: np.ndarray, hanging: float, clo
     height = max(tops[0] + hanging + _CLEARANCE, tops[1])
     if start[2] < height - _PASSING / 2:
         up = Pose(np.append(start[:2], height), arm.hand.quaternion)
-        arm = yield from _reach(arm, up, close, _PASSING / 2)
+        # Close to the base the elbow can fold no further, and only going on frees it.
+        arm = yield from _reach(arm, up, close, _PASSING / 2, may_fall_short=not close)
     over = Pose(np.append(goal.position[:2], max(height, goal.position[2])), goal.quaternion)
     return (yield from _reach(arm, over, close, _PASSING))
 
 
-def _reach(arm: ArmState, goal: Pose, close: bool, tolerance: float, may_touch: bool = False) -> Motion:
+def _reach(arm: ArmState, goal: Pose, close: bool, tolerance: float, may_fall_short: bool = False) -> Motion:
     least, stalled = np.inf, 0
     while (error := _error(arm.hand, goal)) > tolerance:
         least, stalled = (error, 0) if error < least - 0.001 else (least, stalled + 1)
-        if stalled > (_STALL // 4 if may_touch else _STALL):
-            if may_touch or error < 2 * _PASSING:
+        if stalled > (_STALL // 4 if may_fall_short else _STALL):
+            if may_fall_short or error < 1.5 * tolerance + 2 * _ARRIVING:
                 break
             raise OgamError("the hand is blocked, or its goal is out of reach")
         arm = yield Command(goal, close)
