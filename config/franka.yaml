@@ -4,9 +4,12 @@
 # docs/parameters.md describes every parameter.
 
 # Your policy, and what its numbers mean. The bundled `mini` knows only the simulated kitchen.
-policy: mini                    # package.module:factory
+policy: mini                    # openvla, pi05, ws://HOST:PORT and more: docs/policies.md
 actions: libero                 # or pi05_droid
 budget: 60.0                    # seconds an episode
+
+# Your objects and tasks; start from scenes/example.yaml. Without it nothing is checked or segmented.
+# scene: my_table.yaml
 
 # Raise this only after `ogam doctor --stop-test`. A profile holds for the speed it was made at.
 speed: 0.25

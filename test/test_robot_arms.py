@@ -1,5 +1,6 @@
 """Each way of reaching an arm, and each way that a stop can go wrong there."""
 
+import math
 import subprocess
 import time
 
@@ -9,8 +10,8 @@ import pytest
 pytest.importorskip("ogam.msg")
 
 from commands import ogam_json
-from fakes.arms import HOME, fr3_path
-from fakes.cell import TESTS, Cell, child
+from fakes.arms import HOME, THINGS, fr3_path
+from fakes.cell import TESTS, Cell, child, table_scene
 from ogam.errors import OgamError
 from ogam.safety.messages import Cause, Phase
 
@@ -145,10 +146,30 @@ def test_the_first_day_record_label_calibrate_enforce(tmp_path):
         pass
 
 
+@pytest.mark.slow
+def test_a_primitive_heads_for_what_depth_shows_and_can_be_cancelled_on_the_way(tmp_path):
+    with Cell(scene=table_scene(tmp_path), recovery=True, masks_timeout=10, **JOINT_POLICY) as cell:
+        block, start, choices = THINGS["block"][0], cell.truth["hand"], []
+
+        def cancel_half_way():
+            if not cell.acted_at and math.dist(cell.truth["hand"], block) < math.dist(start, block) / 2:
+                cell.acted_at = time.monotonic()
+                cell.client.cancel()
+
+        cell.acted_at = None
+        result = cell.client.execute(
+            "put the block on the mat", each_turn=cancel_half_way, on_choice=choices.append
+        )
+        assert (result.cause, result.at_rest) == ("operator", True), (result.reason, choices)
+        assert [choice.choice for choice in choices] == ["plan", "grasp", "end"]
+        assert cell.wait_for_rest() < 1.0
+
+
 def test_the_bundled_policy_solves_a_task_in_libero_dressed_as_a_robot():
     in_libero = {
         "policy": "mini",
         "scene": "libero_goal",
+        "masks": "off",
         "base_frame": "panda_link0",
         "base_pose": "-0.66 0 0.912 0 0 0 1",
         "workspace_min": "-0.6 -0.6 0.8",

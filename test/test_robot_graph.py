@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import numpy as np
+import PIL.Image
 import pytest
 
 pytest.importorskip("ogam.msg")
@@ -17,10 +18,11 @@ from std_msgs.msg import Bool, Header
 from visualization_msgs.msg import MarkerArray
 
 from commands import OGAM, ogam_json
-from fakes.cell import Cell, child
+from fakes.cell import Cell, child, table_scene
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED
 from ogam.nodes.graph import node_names
+from ogam.report.overlay import ROLE_COLOURS
 from ogam.safety.messages import Cause, Phase
 
 BRAKING = 1.0  # seconds that docs/safety.md allows after a deadline
@@ -289,6 +291,15 @@ def test_doctor_passes_a_healthy_cell_and_says_what_to_fix(cell, tmp_path):
     assert "`wrench_topic`" in advice["external force"]
     assert "`camera_pose`" in advice["camera pose"]
     assert "needs profile" in advice["profile"]
+
+
+def test_doctor_draws_what_the_segmenter_finds(cell, tmp_path):
+    picture = tmp_path / "found.png"
+    report = ogam_json("doctor", "--picture", picture, f"scene:={table_scene(tmp_path)}", *cell.assignments())
+    (objects,) = (check for check in report["checks"] if check["check"] == "objects")
+    assert objects["ok"] and "found block, mat" in objects["detail"], objects
+    outline = np.asarray(PIL.Image.open(picture)) == ROLE_COLOURS["named"]
+    assert outline.all(axis=2).sum() > 40
 
 
 def test_rviz_gets_pictures_markers_and_every_nodes_diagnostics(cell):

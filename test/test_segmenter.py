@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from commands import ogam, ogam_json
+from fakes.cell import isolated
 from ogam.config import load_settings
 from ogam.errors import OgamError
 from ogam.language.scene import Scene, SceneObject
@@ -222,6 +223,18 @@ def test_libero_with_the_real_detector_in_process_and_on_a_bag(tmp_path):
     live, copy = (load_episodes([tmp_path / name]).traces[0] for name in ("live", "copy"))
     assert live.setup == copy.setup and copy.outcome == "success" and copy.view is not None
     np.testing.assert_allclose(live.select(["named"]), copy.select(["named"]), atol=0.15)
+
+    with isolated():
+        played = ogam(
+            "up",
+            "replay",
+            f"bag:={tmp_path / 'true'}",
+            "config:=libero",
+            "masks:=sam2",
+            f"detector:={OWL}",
+            "mode:=observe",
+        )
+    assert played.returncode == 0 and "no stop" in played.stderr, played.stderr
 
     absent = SceneObject("apple", prompts=("a red apple",))
     scene = replace(rollouts.world.scene, objects=(*rollouts.world.scene.objects, absent))

@@ -1,5 +1,6 @@
 """The mechanics behind the fake robot: a kinematic FR3, or LIBERO's Panda with real physics."""
 
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from ogam.arm import Command, Pose
 from ogam.kinematics import Kinematics, resolve_mesh_paths
 
 ORIGIN = Pose.from_values([0, 0, 0, 0, 0, 0, 1])
+THINGS = {
+    "block": ((0.6, -0.15, 0.24), 0.025, (220, 30, 30)),
+    "mat": ((0.6, 0.15, 0.205), 0.06, (30, 30, 220)),
+}
 HOME = np.array([0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785])
 
 
@@ -41,7 +46,28 @@ class KinematicArm:
         self.opening = float(np.clip(self.opening + (-0.1 if close else 0.1) * dt, 0.02, 0.08))
 
     def picture(self):
-        return np.full((240, 320, 3), 90, np.uint8)
+        return self._table[0]
+
+    def depth(self):
+        return self._table[1]
+
+    @cached_property
+    def _table(self):
+        """A picture and its depth in millimetres: a block and a mat on a table that is in the workspace."""
+        rows, columns = np.indices((240, 320)).reshape(2, -1)
+        rays = self.camera.rotation.apply(
+            np.c_[columns, rows, 0 * rows + 1] @ np.linalg.inv(self.intrinsics).T
+        )
+        picture, depth = np.full((len(rays), 3), 90, np.uint8), np.zeros(len(rays))
+        for place, half, colour in [((0, 0, 0.2), 9, 90), *THINGS.values()]:
+            distance = (place[2] - self.camera.position[2]) / np.minimum(rays[:, 2], -1e-3)
+            hit = np.abs(self.camera.position + distance[:, None] * rays - place).max(axis=1) < half
+            picture[hit], depth[hit] = colour, distance[hit].clip(0, 60)
+        return picture.reshape(240, 320, 3), (depth * 1000).astype(np.uint16).reshape(240, 320)
+
+    def where(self, name):
+        """In the picture, from 0 to 1."""
+        return np.argwhere((self.picture() == THINGS[name][2]).all(axis=2)).mean(axis=0)[::-1] / (320, 240)
 
     def succeeded(self):
         return False

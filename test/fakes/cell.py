@@ -11,6 +11,7 @@ from unittest import mock
 
 from std_msgs.msg import String
 
+from fakes.arms import KinematicArm
 from ogam.config import load_settings
 from ogam.errors import OgamError
 from ogam.nodes.client import Client
@@ -66,6 +67,14 @@ def child(*arguments, **options):
     finally:
         process.kill()
         process.wait()
+
+
+def table_scene(folder):
+    """A scene file for what the fake camera shows."""
+    arm, affords = KinematicArm(), {"block": ["move"], "mat": ["put_on"]}
+    objects = {name: {"affords": affords[name], "point": arm.where(name).tolist()} for name in affords}
+    (folder / "table.yaml").write_text(json.dumps({"objects": objects}))
+    return folder / "table.yaml"
 
 
 class Cell(ExitStack):

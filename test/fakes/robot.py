@@ -6,6 +6,7 @@ A test flips its `Switches` by sending JSON to /fake/set, and reads the truth fr
 import json
 import sys
 import time
+from array import array
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,6 +76,7 @@ class FakeRobot(Node):
         self.modes = self.create_publisher(FrankaRobotState, f"{broadcaster}/robot_state", 1)
         self.images = self.create_publisher(Image, "/camera/camera/color/image_raw", 1)
         self.infos = self.create_publisher(CameraInfo, "/camera/camera/color/camera_info", 1)
+        self.depths = self.create_publisher(Image, "/camera/camera/aligned_depth_to_color/image_raw", 1)
         self.transforms = self.create_publisher(TFMessage, "/tf_static", LATCHED)
         self.description = self.create_publisher(String, "/robot_description", LATCHED)
         self.truth = self.create_publisher(String, "/fake/truth", 1)
@@ -224,6 +226,10 @@ class FakeRobot(Node):
         if mode != "silent":
             self.infos.publish(info)
             self.images.publish(image)
+        if mode != "silent" and self.depths.get_subscription_count():
+            depth = Image(header=image.header, height=image.height, width=image.width, encoding="16UC1")
+            depth.step, depth.data = 2 * image.width, array("B", self.arm.depth().tobytes())
+            self.depths.publish(depth)
 
     def stamp(self, offset, mode):
         if mode == "same_stamp":
