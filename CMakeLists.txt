@@ -11,6 +11,12 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(ogam ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs)
 
+# Each generated file includes the same heavy headers, so compiling them as one is far quicker.
+foreach(kind c cpp fastrtps_c fastrtps_cpp introspection_c introspection_cpp)
+  if(TARGET ogam__rosidl_typesupport_${kind})
+    set_target_properties(ogam__rosidl_typesupport_${kind} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endforeach()
 # CMake will not export NumPy's headers from a virtual environment inside the source folder.
 if(TARGET ogam__rosidl_generator_py)
   set_target_properties(ogam__rosidl_generator_py PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")

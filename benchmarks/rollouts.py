@@ -15,8 +15,9 @@ from ogam.campaign.pools import LocalPool
 from ogam.campaign.runner import Campaign, load_workers, run_missing
 from ogam.config import load_settings
 from ogam.policy.interface import Observation
-from ogam.sim.suites import import_libero, load_problems, load_scene
+from ogam.sim.suites import load_problems, load_scene
 from ogam.sim.workers import core_count
+from stock_libero import stock_environment
 
 SEEDS, STOCK_EPISODES = 3, 5  # each seed is one episode of each of the ten tasks
 
@@ -37,16 +38,7 @@ def timed_campaign(campaign, workers):
 def stock_seconds(task, steps, policy):
     """The usual loop, for as many steps as our episode took. Building and first frames are not counted."""
     problem = load_problems("libero_goal")[task]
-    env = import_libero().OffScreenRenderEnv(
-        bddl_file_name=str(problem.path),
-        camera_names=["agentview"],
-        camera_heights=256,
-        camera_widths=256,
-        camera_segmentations="instance",
-        hard_reset=False,
-    )
-    env.seed(0)
-    env.reset()
+    env = stock_environment(problem)
     began = time.perf_counter()
     env.reset()
     env.set_init_state(problem.stock_states()[0])

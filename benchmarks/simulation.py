@@ -4,8 +4,8 @@ import numpy as np
 from rows import Row, fastest, report
 
 from ogam.sim.experts import expert_action
-from ogam.sim.suites import import_libero
 from ogam.sim.world import World
+from stock_libero import stock_environment
 
 TASK, STEPS = "put the bowl on the stove", 60
 
@@ -30,16 +30,7 @@ def measure():
     final, problem = world.data.qpos.copy(), world.problem
     world.close()  # robosuite assumes that its GL context is the only one
 
-    stock = import_libero().OffScreenRenderEnv(
-        bddl_file_name=str(problem.path),
-        camera_names=["agentview"],
-        camera_heights=256,
-        camera_widths=256,
-        camera_segmentations="instance",
-        hard_reset=False,
-    )
-    stock.seed(0)
-    stock.reset()
+    stock = stock_environment(problem)
     stock.set_init_state(problem.stock_states()[0])
     for _ in range(10):
         stock.step([0] * 6 + [-1])

@@ -239,22 +239,6 @@ class Cameras(_Section):
     )
 
 
-SECTIONS = (
-    Supervision,
-    Policies,
-    Requests,
-    Recovery,
-    Motion,
-    Robot,
-    Cameras,
-    Segmentation,
-    Limits,
-    Deadlines,
-    Simulation,
-    Calibration,
-)
-
-
 class Settings(
     Supervision,
     Policies,
@@ -312,3 +296,6 @@ class Settings(
             rotation=preset.rotation * self.action_gain,
             period=preset.period * self.substeps,
         )
+
+
+SECTIONS: tuple[Any, ...] = Settings.__bases__

@@ -8,15 +8,6 @@ import transformers
 from ogam.errors import OgamError
 
 
-def choose_device(name: str) -> torch.device:
-    try:
-        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise OgamError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from error
-    return device
-
-
 def pretrained(kind: Any, name: str, **options: Any) -> Any:
     """`kind.from_pretrained`, quietly, and with one line for an error."""
     transformers.logging.set_verbosity_error()

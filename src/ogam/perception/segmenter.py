@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
+from ogam.devices import chosen_device
 from ogam.errors import OgamError
 from ogam.language.scene import Scene
 from ogam.perception import boxes
 from ogam.perception.detector import Detector
 from ogam.perception.masks import BACKGROUND, Masks
-from ogam.perception.models import choose_device
 from ogam.perception.sam import Follower, Sam
 from ogam.perception.tracking import Tracker
 from ogam.settings import Settings
@@ -21,7 +21,7 @@ class Segmenter:
             raise OgamError(f"the scene {scene.name} has no objects to segment")
         self._given = {t.name: np.array(t.box or t.point) for t in things if t.box or t.point}
         self._prompts = {t.name: t.prompts or (f"a {t.name}",) for t in things if t.name not in self._given}
-        device = choose_device(settings.device)
+        device = chosen_device(settings.device)
         torch.set_num_threads(settings.segmenter_threads)
         self.sam = Sam(settings.tracker, device, settings.tracker_size)
         self._tracker: Tracker | None = None

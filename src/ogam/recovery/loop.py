@@ -12,10 +12,11 @@ from ogam.episode.requests import Reception, outcome_of
 from ogam.errors import OgamError
 from ogam.language.chat import Chat
 from ogam.language.commands import TaskCommand, lasting
-from ogam.language.scene import Scene
+from ogam.language.scene import Scene, Task
 from ogam.language.verdict import Step
 from ogam.perception.shapes import View
 from ogam.recording.bag_writer import unique_name
+from ogam.recording.records import Outcome
 from ogam.recovery import tools
 from ogam.recovery.cell import Cell
 from ogam.recovery.completion import Sight
@@ -46,6 +47,7 @@ class Loop:
         self._done: list[TaskCommand] = []
         self._queue: deque[Step] = deque()
         self._replans = 0
+        self._unverified: Ending | None = None
         self._base = np.array(settings.base_pose[:3])
 
     async def run(self, steps: Sequence[Step]) -> Ending:
@@ -54,10 +56,8 @@ class Loop:
             await driver.primitive(
                 "look", partial(primitives.stay, steps=0, close_gripper=False), moves=False
             )
-            self._start, self._sight = (
-                self._cell.arm,
-                Sight(self._scene, await self._cell.look(), self._cell.arm),
-            )
+            self._start = self._cell.arm
+            self._sight = Sight(self._scene, await self._cell.look(), self._start)
             if self._settings.recovery:
                 self._queue.extend(steps)
                 driver.announce("plan", "; ".join(step.task.instruction for step in steps))
@@ -71,6 +71,7 @@ class Loop:
             cause, detail = over.cause, over.detail
         except OgamError as error:
             cause, detail = Cause.UNRECOVERED, str(error)
+        self._label("unlabelled")
         driver.announce("end", detail)
         return _as_success(Ending(driver.request, cause, detail, driver.spent, 0))
 
@@ -162,20 +163,29 @@ class Loop:
             return len(trail) == 2 and bool(np.linalg.norm(trail[1] - trail[0]) < _SETTLED)
 
         ending = await self._driver.policy(episode, is_done)
-        self._cell.report(outcome_of(_as_success(ending), goal_is_watched=True))
+        self._label("unlabelled")
+        if early and ending.cause is Cause.DONE:
+            self._unverified = ending
+        else:
+            self._cell.report(outcome_of(_as_success(ending), goal_is_watched=True))
         return ending
+
+    def _label(self, outcome: str) -> None:
+        """An episode that was cut short is a success, and fit to calibrate on, only once that is verified."""
+        if self._unverified:
+            self._cell.report(Outcome(outcome, self._unverified))
+            self._unverified = None
 
     async def _verify(self, step: Step) -> bool:
         """Whether it and those before it hold with the arm away, and through a spell of stillness."""
         await self._withdraw()
-        if not self._looks_done(step) or self._undone(step):
-            self._driver.announce("not done", step.task.instruction)
-            return False
-        still = partial(primitives.stay, steps=STILL_STEPS, close_gripper=False)
-        await self._driver.primitive("hold still", still, moves=False)
-        await self._look()
-        doubt = partial(self._planner.agrees_done, step, self._before, self._sight.view.image)
-        done = self._looks_done(step) and not self._undone(step) and await self._cell.think(doubt)
+        if done := self._looks_done(step) and not self._undone(step):
+            still = partial(primitives.stay, steps=STILL_STEPS, close_gripper=False)
+            await self._driver.primitive("hold still", still, moves=False)
+            await self._look()
+            doubt = partial(self._planner.agrees_done, step, self._before, self._sight.view.image)
+            done = self._looks_done(step) and not self._undone(step) and await self._cell.think(doubt)
+        self._label("success" if done else "unlabelled")
         self._driver.announce("done" if done else "not done", step.task.instruction)
         if done:
             self._done += step.task.commands
@@ -263,11 +273,19 @@ def admit(
 ) -> tuple[Episode, tuple[Step, ...]]:
     """A request as one episode, or with `recovery` as subgoals that have a budget for each command."""
     if not (settings.recovery and scene):
-        return reception.admit(instruction, task, seed), ()
+        episode = reception.admit(instruction, task, seed)
+        if settings.judge_completion and scene:
+            _require_commands(scene.task(episode.task))
+        return episode, ()
     steps = reception.plan(instruction, task)
+    for step in steps:
+        _require_commands(step.task)
     whole = scene.task_for([command for step in steps for command in step.task.commands])
-    if not whole.commands:
-        raise OgamError(f"recovery needs the commands of {steps[0].task.instruction!r} in the scene")
     named = scene.segmented(whole.named) if settings.object_masks == "sam2" else whole.named
     budget = settings.budget * len(whole.commands)
     return Episode(unique_name(), instruction, whole.instruction, named, budget, seed), steps
+
+
+def _require_commands(task: Task) -> None:
+    if not task.commands:
+        raise OgamError(f"to judge its completion, the scene must give the commands of {task.instruction!r}")

@@ -68,15 +68,6 @@ class Vla(ABC):
         return inputs
 
 
-def chosen_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise OgamError(f"device {name!r} is not available: {error}") from error
-
-
 def executed_steps(wanted: int | None, usual: int, predicted: int) -> int:
     if wanted and wanted > predicted:
         raise OgamError(f"`executed` is {wanted}, but a query gives only {predicted}")

@@ -10,9 +10,10 @@ import torch
 from lerobot.configs import PreTrainedConfig
 from lerobot.policies.factory import make_pre_post_processors
 
+from ogam.devices import chosen_device
 from ogam.errors import OgamError
 from ogam.policy.vla import checkpoints
-from ogam.policy.vla.base import as_array, chosen_device
+from ogam.policy.vla.base import as_array
 from ogam.policy.vla.flow import Processing, as_tensor
 from ogam.settings import Policies
 

@@ -12,10 +12,11 @@ from lerobot.configs import FeatureType, PolicyFeature
 from lerobot.policies.pi05.configuration_pi05 import PI05Config
 from lerobot.utils.constants import OBS_LANGUAGE_ATTENTION_MASK, OBS_LANGUAGE_TOKENS
 
+from ogam.devices import chosen_device
 from ogam.errors import OgamError
 from ogam.policy import geometry
 from ogam.policy.vla import checkpoints
-from ogam.policy.vla.base import as_array, chosen_device
+from ogam.policy.vla.base import as_array
 from ogam.policy.vla.flow import Processing, as_tensor, preset_of
 from ogam.policy.vla.lerobot_format import WEIGHTS, saved_config
 from ogam.settings import Policies

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 import transformers
 
+from ogam.devices import chosen_device
 from ogam.errors import OgamError
 from ogam.policy import attention, geometry
 from ogam.policy.interface import AttentionMap, Observation, PolicyInfo
 from ogam.policy.vla import checkpoints
-from ogam.policy.vla.base import Vla, chosen_device
+from ogam.policy.vla.base import Vla
 from ogam.settings import Policies
 
 ACTION_WIDTH = 7
