@@ -12,8 +12,9 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
 rosidl_generate_interfaces(ogam ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs)
 
 # Each generated file includes the same heavy headers, so compiling them as one is far quicker.
-foreach(kind c cpp fastrtps_c fastrtps_cpp introspection_c introspection_cpp)
-  if(TARGET ogam__rosidl_typesupport_${kind})
+# It is known to work only with the generators that `make setup` pins.
+foreach(kind c cpp fastrtps_c fastrtps_cpp introspection_c)
+  if(OGAM_UNITY_BUILD)
     set_target_properties(ogam__rosidl_typesupport_${kind} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endforeach()
