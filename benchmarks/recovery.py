@@ -67,7 +67,8 @@ def failing(name, ours, theirs):
     tasks = {row["id"] for row, _ in pairs}
     gains = [sum(followed(a) - followed(b) for a, b in pairs if a["id"] == task) for task in sorted(tasks)]
     mine, other = (rate(side) for side in zip(*pairs, strict=True))
-    note = f"stable success {mine} against {other}, p = {sign_flip(np.array(gains)):.2g}"
+    entered = sum(row.get("entered", False) for _, row in pairs)
+    note = f"stable {mine} against {other} (first entry {entered}), p = {sign_flip(np.array(gains)):.2g}"
     return Row(name, 1 - mine.hits / mine.total, 1 - other.hits / other.total, "", note)
 
 

@@ -137,6 +137,7 @@ def test_the_weights_are_small_and_a_wrong_checkpoint_is_refused(tmp_path):
         MiniPolicy(tmp_path / "w")
 
 
+@pytest.mark.slow
 def test_training_learns_from_a_demonstration(world, tmp_path):
     shard, checkpoint = tmp_path / "shard.npz", tmp_path / "new.safetensors"
     record_shard(shard, range(3, 4), learner=BUNDLED_WEIGHTS)
@@ -160,3 +161,10 @@ def test_training_tuning_and_testing_share_no_seed_or_rewording():
     assert not tuning & test
     trained = {wording for task in TASKS for wording in trained_wordings(task)}
     assert not trained & {wording for task in TASKS for wording in unseen_wordings(task)}
+
+
+def test_closing_one_world_leaves_anothers_camera_alone(world):
+    other = World()
+    before = world.camera.masks().labels
+    other.close()
+    assert np.array_equal(world.camera.masks().labels, before)

@@ -62,8 +62,8 @@ def test_the_graph_stops_at_the_same_step_as_a_rollout_and_a_replay(tmp_path):
         assert clock[-1].clock == joints[-1].header.stamp
         assert "/ogam/reset" in client.execute(**GOOD).reason
         assert ogam_json("reset") == {"reset": True}
-        assert client.execute(**BAD).time == stopped.time
         assert "hazardous" in client.execute("put the cream cheese on the stove").reason
+        assert client.execute(**BAD).time == stopped.time
         client.spin_until(lambda: False, 1.0)
         graph.children["recorder"].kill()
 
@@ -265,5 +265,6 @@ def test_the_demo(tmp_path):
     assert Image.open(tmp_path / "demo.gif").n_frames > 15
 
 
+@pytest.mark.slow
 def test_the_demos_stopped_episode_fails_when_left_alone():
     assert Rollouts(load_settings("libero", {"mode": "observe"})).run(Request(**BAD)).outcome == "failure"

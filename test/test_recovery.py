@@ -242,6 +242,7 @@ def test_a_mission_logs_what_the_policy_alone_does_wrong(recovering):
     assert ["wrong object", False] in result["failures"] and not (result["entered"] or result["stable"])
 
 
+@pytest.mark.slow
 def test_a_fixture_fails_is_saved_with_a_digest_and_replays_exactly(world, tmp_path, monkeypatch):
     scene = replace(world.scene, tasks=(world.scene.task(SAUCER.task),))
     monkeypatch.setattr("ogam.sim.world.load_scene", lambda _: scene)

@@ -22,9 +22,9 @@ JOINT_POLICY = {"policy": "fakes.policies:JointSweep", "actions": "pi05_droid"}
     ("distro", "parameters"),
     [
         ("humble", {"arm": "pose_target", **JOINT_POLICY}),
-        ("jazzy", {"arm": "trajectory"}),
+        pytest.param("jazzy", {"arm": "trajectory"}, marks=pytest.mark.slow),
         ("humble", {"arm": "trajectory", **JOINT_POLICY}),
-        ("humble", {"arm": "servo"}),
+        pytest.param("humble", {"arm": "servo"}, marks=pytest.mark.slow),
         ("jazzy", {"arm": "servo", **JOINT_POLICY}),
     ],
     ids=lambda value: value if isinstance(value, str) else "-".join(list(value.values())[::2]),
@@ -119,6 +119,7 @@ def test_jitter_and_a_slow_policy_cause_no_stop():
         assert cell.run().cause == "budget"
 
 
+@pytest.mark.slow
 def test_the_first_day_record_label_calibrate_enforce(tmp_path):
     bags, profile = tmp_path / "bags", tmp_path / "cell.profile"
     with Cell(record=bags, budget=0.9, speed=0.5) as cell:
@@ -165,6 +166,7 @@ def test_a_primitive_heads_for_what_depth_shows_and_can_be_cancelled_on_the_way(
         assert cell.wait_for_rest() < 1.0
 
 
+@pytest.mark.slow
 def test_the_bundled_policy_solves_a_task_in_libero_dressed_as_a_robot():
     in_libero = {
         "policy": "mini",

@@ -293,6 +293,7 @@ def test_doctor_passes_a_healthy_cell_and_says_what_to_fix(cell, tmp_path):
     assert "needs profile" in advice["profile"]
 
 
+@pytest.mark.slow
 def test_doctor_draws_what_the_segmenter_finds(cell, tmp_path):
     picture = tmp_path / "found.png"
     report = ogam_json("doctor", "--picture", picture, f"scene:={table_scene(tmp_path)}", *cell.assignments())

@@ -58,7 +58,7 @@ def test_a_hold_is_measured_once_and_keeps_the_grasp():
     bench.controller.stop(Stop(Cause.OPERATOR, "second"))
     hold = bench.controller.hold
     assert (hold.target.values(), hold.close_gripper) == (arm_at(0.41).hand.values(), True)
-    assert (bench.controller.state.stop.detail, bench.controller.at_rest) == ("first", False)
+    assert (bench.controller.state.stop.detail, bench.controller.at_rest) == ("second", False)
     bench.measure(arm_at(0.41), times=3)
     assert (bench.controller.phase, bench.controller.at_rest) == (Phase.STOPPED, True)
 

@@ -196,10 +196,12 @@ class SafetyController:
         """Hold and latch, unless the stop is about an episode that is over."""
         if stop.episode and not self.is_running(stop.episode):
             return
-        # Recovery may lift a monitor's stop, so any other must take its place.
-        if self._latched and not self.can_lift(self._latched.episode):
+        stop = stop if stop.cause.latches else Stop(Cause.OPERATOR, stop.detail)
+        if self._latched:
+            if self.can_lift(self._latched.episode):  # so that recovery no longer can
+                self._latched = stop
             return
-        self._latched = stop if stop.cause.latches else Stop(Cause.OPERATOR, stop.detail)
+        self._latched = stop
         if self._episode:
             self.finish(self._latched.cause, stop.detail)
         else:

@@ -35,7 +35,7 @@ class SceneCamera:
             _thin_visual_meshes(model)
         self._renderer = mujoco.Renderer(model, IMAGE_SIZE, IMAGE_SIZE, max_geom=1000)
         # Left to the garbage collector, it would be freed after EGL has gone.
-        self.close = weakref.finalize(self, self._renderer.close)
+        self.close = weakref.finalize(self, _free, self._renderer)
         atexit.register(self.close)
         self._picture, self._labels = mujoco.MjvOption(), mujoco.MjvOption()
         self._picture.geomgroup[0] = self._labels.geomgroup[0] = 0  # collision shapes
@@ -72,6 +72,12 @@ class SceneCamera:
         camera = self._data.camera(_CAMERA)
         axes = camera.xmat.reshape(3, 3) * [1, -1, -1]
         return Pose(camera.xpos.copy(), Rotation.from_matrix(axes).as_quat())
+
+
+def _free(renderer: Any) -> None:
+    """MuJoCo frees its buffers in whichever GL context is current, which may be another camera's."""
+    renderer._gl_context.make_current()
+    renderer.close()
 
 
 def _geom_labels(model: Any, bodies: list[str]) -> np.ndarray:

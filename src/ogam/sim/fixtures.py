@@ -24,6 +24,7 @@ PRESERVED = 0.005  # metres that the other objects may move
 _DISTANCES, _DIRECTIONS = (0.03, 0.05, 0.08, 0.12, 0.18, 0.25), 6
 _FEWEST_PIXELS = 100
 _OVERLAP = 0.004  # metres; a deeper one would throw things about
+_LETTING_GO = 12  # actions
 _EXPERT_TRIES = 3  # at each distance
 _IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
 # Without an expert for the whole task, objects are set down here: at a site, an offset from it, and a turn.
@@ -158,8 +159,11 @@ def _repairs(world: World, name: str, home: np.ndarray) -> bool:
     try:
         known = experts.knows(world.task.instruction)
         next_action = (lambda: experts.expert_action(world)) if known else _carry_back(world, name, home)
-        if not _run(world, next_action, BUDGET):
+        letting_go = _LETTING_GO * known
+        if not _run(world, next_action, BUDGET - letting_go):
             return False
+        for _ in range(letting_go):  # held at its first touch, a thing touches only now and then
+            world.act(next_action())
     except (OgamError, StopIteration):
         return False
     arm = world.arm()
