@@ -40,11 +40,11 @@ def scripted_server():
 
 
 @contextlib.contextmanager
-def real_server(model):
+def real_server(model, python=sys.executable):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    program = Path(sys.executable).with_name("transformers")
+    program = Path(python).with_name("transformers")
     command = [program, "serve", model, "--host", "127.0.0.1", "--port", str(port), "--dtype", "float32"]
     with subprocess.Popen(command, env={**os.environ, "OMP_NUM_THREADS": "1"}) as process:
         try:

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -214,7 +215,10 @@ def test_a_vlm_plans_and_judges_from_two_pictures(recovering):
 @pytest.mark.timeout(1200)
 def test_a_real_small_vlm_is_either_valid_or_leaves_the_arm_holding(recovering):
     model = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
-    with real_server(model) as url:
+    python = Path(__file__).parents[1] / "out" / "envs" / "lerobot" / "bin" / "python"
+    if not python.exists():
+        pytest.skip("its server needs torchvision; `make test-policies` runs this test")
+    with real_server(model, python) as url:
         outcome, choices = run(
             with_settings(recovering, vlm_url=url, vlm_model=model, vlm_timeout=500), SAUCER
         )

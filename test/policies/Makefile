@@ -10,6 +10,8 @@ PYTHON_openvla ?= $(call FIND,3.10)
 PYTHON_lerobot ?= $(call FIND,3.12)
 # openpi's client needs NumPy 1.
 EXTRA_openvla := openpi-client==0.1.2
+# To serve a small VLM to the recovery loop.
+EXTRA_lerobot := 'transformers[serving]'
 
 .PHONY: test environments openvla lerobot episode
 .PRECIOUS: $(ENVS)/%/.built
@@ -29,3 +31,4 @@ openvla lerobot: %: $(ENVS)/%/.built
 
 episode: $(ENVS)/lerobot/.built
 	cd $(ROOT) && source ros2_ws/activate && python -m pytest test/policies/in_workspace.py
+	cd $(ROOT) && source ros2_ws/activate && python -m pytest -m models test/test_recovery.py
