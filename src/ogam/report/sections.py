@@ -219,7 +219,9 @@ def _completion(rows: list[Row]) -> Section:
     ran = [
         row for row in rows if row["label"] == "feasible" and "stable" in row and not row["solved_at_start"]
     ]
-    groups = [("all", ran)] * bool(ran) + list(_groups(ran, "group")) * ("failures" in (ran or [{}])[0])
+    groups = list(_groups(ran, "group"))
+    if not any("failures" in row for row in ran):  # other suites have their own table of groups
+        groups = groups[:1]
     table: list[list[Cell]] = [
         [name, *(_rate(members, itemgetter(key)) for key in ("entered", "stable"))]
         for name, members in groups
@@ -230,7 +232,7 @@ def _completion(rows: list[Row]) -> Section:
 
 def _repairs(rows: list[Row]) -> Section:
     table: list[list[Cell]] = []
-    for name, members in [("all", rows), *_groups(rows, "task")]:
+    for name, members in _groups(rows, "task"):
         ran = [row for row in members if "stable" in row]
         rates = (_rate(ran, itemgetter(key)) for key in ("contact", "entered", "stable", "preserved"))
         table.append([name, *rates, len(members) - len(ran)])
