@@ -274,6 +274,7 @@ def test_a_fixture_fails_is_saved_with_a_digest_and_replays_exactly(world, tmp_p
 def test_libero_10_has_fixtures(words):
     world = World("libero_10")
     (task,) = (task.instruction for task in world.scene.tasks if words in task.instruction)
-    fixture, distance = admit_fixture(world, task, 0)
+    # Not every solved state gives one, so it tries as many as `ogam suite repair` does.
+    fixture, distance = next(filter(None, (admit_fixture(world, task, seed) for seed in (1, 0))))
     world.reset(task, 0, start=fixture.start)
     assert distance > 0.02 and not world.succeeded()
