@@ -221,6 +221,8 @@ def test_losing_any_node_brings_the_arm_to_rest(cell, node, cause, deadline, how
 
     with pytest.raises(TimeoutError):
         cell.run(once_moving=lose_it)
+    if how == signal.SIGSTOP:
+        cell.restart(node)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
@@ -239,15 +241,7 @@ def test_losing_recorder_and_overlay_neither_causes_nor_delays_a_stop(cell, how)
     assert cell.wait_for_rest() < BRAKING
     cell.client.reset()
     assert cell.run().reason == "the recorder is not running"
-    for name, process in bystanders.items():
-        if how == signal.SIGSTOP:
-            process.send_signal(signal.SIGCONT)
-        else:
-            process.wait()
-            cell.graph.start(name)
-    cell.wait_for(
-        lambda: all(time.monotonic() - cell.client.health[name][1] < 0.2 for name in bystanders), 60
-    )
+    cell.restart(*bystanders)
 
 
 def test_the_client_dying_stops_the_arm(cell):

@@ -127,6 +127,19 @@ class Cell(ExitStack):
         self.pass_time(0.2)
         self.client.wait_until_ready(60)
 
+    def restart(self, *nodes):
+        """A process that was frozen for seconds may never hear from DDS again, so it is replaced."""
+        boot = self.client.safety.boot
+        for node in nodes:
+            self.graph.children[node].kill()
+            self.graph.children[node].wait()
+            self.graph.start(node)
+        self.pass_time(0.3)  # for the old heartbeats to drain
+        began = time.monotonic()
+        self.wait_for(lambda: all(self.client.health[node][1] > began for node in nodes), 60)
+        if "safety_controller" in nodes:  # the supervisor latches its stop again
+            self.wait_for(lambda: self.client.safety.boot != boot and self.client.safety.stop, 60)
+
     def run(self, instruction="sweep", once_moving=None, **goal):
         """Run an episode, and call `once_moving` when the arm is well under way."""
         began, self.acted_at, moving = time.monotonic(), None, []
