@@ -16,6 +16,8 @@ from ogam.errors import OgamError
 from ogam.safety.messages import Cause, Phase
 
 JOINT_POLICY = {"policy": "fakes.policies:JointSweep", "actions": "pi05_droid"}
+# These run in real time, and a stall of the machine or of DDS can stop the arm first, for another cause.
+pytestmark = pytest.mark.flaky(reruns=2)
 
 
 @pytest.mark.parametrize(

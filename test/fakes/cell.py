@@ -134,7 +134,7 @@ class Cell(ExitStack):
             self.graph.children[node].kill()
             self.graph.children[node].wait()
             self.graph.start(node)
-        self.pass_time(0.3)  # for the old heartbeats to drain
+        self.pass_time(self.settings.node_timeout + 0.3)  # until no node goes by the old heartbeats
         began = time.monotonic()
         self.wait_for(lambda: all(self.client.health[node][1] > began for node in nodes), 60)
         if "safety_controller" in nodes:  # the supervisor latches its stop again
