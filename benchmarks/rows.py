@@ -20,12 +20,16 @@ class Row(NamedTuple):
     note: str = ""
 
 
-def report(measure, description):
-    parser = argparse.ArgumentParser(description=description)
+def report(measure, description, parser=None):
+    """The arguments of a script's own `parser` go to `measure`."""
+    parser = argparse.ArgumentParser(description=description, parents=[parser] if parser else [])
     parser.add_argument("--json", action="store_true")
-    as_json = parser.parse_args().json
+    options = vars(parser.parse_args())
+    as_json = options.pop("json")
     with contextlib.redirect_stdout(sys.stderr):
-        rows = [row._replace(ours=float(row.ours), baseline=float(row.baseline)) for row in measure()]
+        rows = [
+            row._replace(ours=float(row.ours), baseline=float(row.baseline)) for row in measure(**options)
+        ]
     if as_json:
         print(json.dumps({"rows": [row._asdict() for row in rows]}))
         return

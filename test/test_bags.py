@@ -131,7 +131,7 @@ def test_damage_anywhere_is_named_and_never_changes_an_episode(bag):
         except OgamError as error:
             assert "no usable episodes" in str(error)
             continue
-        assert episodes == whole_episodes[: len(episodes)]
+        assert episodes == [episode for episode in whole_episodes if episode in episodes]
         assert problems or episodes == whole_episodes
 
 

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +21,10 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
 from commands import OGAM, ogam, ogam_json
-from fakes.cell import child, isolated
+from fakes.cell import child, isolated, libero_graph
 from ogam.cli.demo import REQUESTS
 from ogam.config import load_settings
 from ogam.nodes.client import Client
-from ogam.nodes.runner import Graph
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.codec import decode
 from ogam.recording.records import TOPICS, Choice
@@ -37,13 +35,6 @@ from ogam.safety.messages import Cause, Phase
 from ogam.sim.rollout import Request, Rollouts
 
 GOOD, BAD = REQUESTS
-
-
-@contextmanager
-def libero_graph(**parameters):
-    with isolated(), Graph(load_settings("libero", parameters)) as graph, Client() as client:
-        client.wait_until_ready(200, lambda: any(child.poll() for child in graph.children.values()))
-        yield graph, client
 
 
 def test_the_graph_stops_at_the_same_step_as_a_rollout_and_a_replay(tmp_path):

@@ -93,7 +93,7 @@ def test_a_switch_that_is_never_answered_is_retried_while_the_loop_goes_on(cell)
     asked = cell.truth["switches"]
     assert cell.run(once_moving=cell.client.halt).at_rest
     cell.wait_for(lambda: cell.truth["switches"] >= asked + 2)
-    assert time.monotonic() - cell.client.health["safety_controller"][1] < 0.5
+    assert cell.client.heartbeats.silence("safety_controller", time.monotonic()) < 0.5
     cell.set(switching="ok")
     cell.wait_for(lambda: not cell.truth["active"])
 

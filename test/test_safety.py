@@ -267,8 +267,8 @@ def test_a_feed_notices_a_growing_backlog():
 def test_the_watchdog_names_the_stage_that_fell_silent():
     watchdog = Watchdog(Settings(node_timeout=5), ["vla", "monitor"])
     assert "vla has not started" in watchdog.unready(0).detail
-    watchdog.hear(Health("vla", latency=0.5), 0)
-    watchdog.hear(Health("monitor"), 0)
+    watchdog.heartbeats.hear(Health("vla", latency=0.5), 0)
+    watchdog.heartbeats.hear(Health("monitor"), 0)
     watchdog.begin("")
     watchdog.asked(0)
     assert watchdog.fault(1.9) is None, "the deadline follows the measured latency"
@@ -282,12 +282,12 @@ def test_the_watchdog_names_the_stage_that_fell_silent():
 
 def test_a_client_that_died_while_its_request_waited_starts_nothing():
     watchdog = Watchdog(Settings(node_timeout=0.5), [])
-    watchdog.hear(Health("client"), 0)
+    watchdog.heartbeats.hear(Health("client"), 0)
     assert watchdog.unready(0.4, "client") is None
     assert "client has been silent" in watchdog.unready(0.6, "client").detail
 
 
 def test_a_fault_that_a_node_reports_stops_the_episode_with_that_cause():
     watchdog, mismatch = Watchdog(Settings(), ["monitor"]), Stop(Cause.PROFILE_MISMATCH, "the camera moved")
-    watchdog.hear(Health("monitor", mismatch), 0)
+    watchdog.heartbeats.hear(Health("monitor", mismatch), 0)
     assert watchdog.fault(0) == watchdog.unready(0) == mismatch

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy  # its submodules load on first use, which spares `ogam halt` a quarter of a second
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Pose:
     quaternion: np.ndarray
 
     @cached_property
-    def rotation(self) -> Rotation:
-        return Rotation.from_quat(self.quaternion)
+    def rotation(self) -> "scipy.spatial.transform.Rotation":
+        return scipy.spatial.transform.Rotation.from_quat(self.quaternion)
 
     @classmethod
     def from_values(cls, values: Sequence[float]) -> "Pose":
@@ -29,7 +29,9 @@ class Pose:
 
     @classmethod
     def from_matrix(cls, matrix: np.ndarray) -> "Pose":
-        return cls(matrix[:3, 3].copy(), Rotation.from_matrix(matrix[:3, :3]).as_quat())
+        return cls(
+            matrix[:3, 3].copy(), scipy.spatial.transform.Rotation.from_matrix(matrix[:3, :3]).as_quat()
+        )
 
     def values(self) -> list[float]:
         return [*self.position.tolist(), *self.quaternion.tolist()]
@@ -40,7 +42,7 @@ class Pose:
 
     def moved(self, delta: np.ndarray) -> "Pose":
         """This pose after a translation `delta[:3]` and a rotation vector `delta[3:]`."""
-        turned = Rotation.from_rotvec(delta[3:]) * self.rotation
+        turned = scipy.spatial.transform.Rotation.from_rotvec(delta[3:]) * self.rotation
         return Pose(self.position + delta[:3], turned.as_quat())
 
     def delta_to(self, other: "Pose") -> np.ndarray:

@@ -60,6 +60,13 @@ def isolated(distro="jazzy"):
 
 
 @contextmanager
+def libero_graph(**parameters):
+    with isolated(), Graph(load_settings("libero", parameters)) as graph, Client() as client:
+        client.wait_until_ready(200, lambda: any(child.poll() for child in graph.children.values()))
+        yield graph, client
+
+
+@contextmanager
 def child(*arguments, **options):
     process = subprocess.Popen([sys.executable, *arguments], **options)
     try:
@@ -78,12 +85,13 @@ def table_scene(folder):
 
 
 class Cell(ExitStack):
-    def __init__(self, distro="jazzy", mechanics="kinematic", **parameters):
+    def __init__(self, distro="jazzy", mechanics="kinematic", peers=(), **parameters):
+        """Each of `peers` is the arguments of one more Python process."""
         super().__init__()
         self.parameters = PARAMETERS | parameters
         self.settings = load_settings("monitor", self.parameters)
         self.truth, self._serial = {}, 0
-        self._distro, self._mechanics = distro, mechanics
+        self._distro, self._mechanics, self._peers = distro, mechanics, peers
 
     def __enter__(self):
         try:
@@ -91,6 +99,8 @@ class Cell(ExitStack):
             # Beside franky-sim, only the fake's camera is of use.
             controller = self.settings.arm.replace("franky", "pose_target")
             self.enter_context(child("-m", "fakes.robot", controller, self._distro, self._mechanics))
+            for arguments in self._peers:
+                self.enter_context(child(*arguments))
             self.graph = self.enter_context(Graph(self.settings))
             self.client = self.enter_context(Client())
             self._set = self.client.node.create_publisher(String, "/fake/set", 10)
@@ -119,9 +129,9 @@ class Cell(ExitStack):
         self.send(**switches)
         self.wait_for(lambda: self.truth["serial"] == self._serial)
 
-    def restore(self):
+    def restore(self, teleport=0.0):
         """Back to a healthy robot at home and a graph that is ready, whatever the last test did."""
-        self.set(restore=True, teleport=0.0)
+        self.set(restore=True, teleport=teleport)
         self.wait_for(lambda: self.client.safety.at_rest, 30)
         self.wait_for(self._tries_reset, 30)
         self.pass_time(0.2)
@@ -136,7 +146,7 @@ class Cell(ExitStack):
             self.graph.start(node)
         self.pass_time(self.settings.node_timeout + 0.3)  # until no node goes by the old heartbeats
         began = time.monotonic()
-        self.wait_for(lambda: all(self.client.health[node][1] > began for node in nodes), 60)
+        self.wait_for(lambda: all(self.client.heartbeats.silence(node, began) < 0 for node in nodes), 60)
         if "safety_controller" in nodes:  # the supervisor latches its stop again
             self.wait_for(lambda: self.client.safety.boot != boot and self.client.safety.stop, 60)
 

@@ -46,6 +46,8 @@ class Sweep:
             actions[:, 0] = 5.0
         if "sink" in words:
             actions[:, 1:3] = 0.0, -0.3
+        if "veer" in words:  # within every limit, so only the monitor can object
+            actions[:, 2] = 0.1
         if "blind" in words:
             weights[:] = 0.0
         if "crash" in words:

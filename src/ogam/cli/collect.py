@@ -15,7 +15,7 @@ from ogam.nodes import topics
 from ogam.nodes.client import Client
 from ogam.recording.bag_reader import Recorded
 from ogam.recording.bag_writer import FLUSH_PERIOD
-from ogam.recording.sources import label_episode, stream_episodes
+from ogam.recording.sources import label_episode, stream_episodes, stream_queries
 from ogam.text import task_key
 
 _PER_TASK, _IN_ALL = 10, 25
@@ -90,10 +90,10 @@ class _Session:
     def _check_recording(self, episode: str) -> None:
         """Find out after one episode, not after fifty, that they are of no use."""
         self._client.spin_until(lambda: False, 3 * FLUSH_PERIOD)
-        traces = {i.trace.id: i.trace for i in stream_episodes([self._folder]) if isinstance(i, Recorded)}
-        if episode not in traces:
+        modes = [queries[0][1].mode for name, _, queries in stream_queries([self._folder]) if name == episode]
+        if not modes:
             raise OgamError(f"the episode is not in {self._folder}; is that where the graph records?")
-        if traces[episode].enforced:
+        if "enforce" in modes:
             raise OgamError("the graph is in enforce mode; restart it with mode:=observe")
         self._checked = True
 

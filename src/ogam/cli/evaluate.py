@@ -11,7 +11,7 @@ from ogam.evaluation.detectors import DEFAULT, PAPER
 from ogam.evaluation.metrics import Metrics, measure
 from ogam.evaluation.statistics import Estimate
 from ogam.monitor.profile import Profile
-from ogam.recording.sources import Episodes, load_episodes, stream_episodes
+from ogam.recording.sources import Episodes, load_episodes, stream_queries
 from ogam.report import table
 from ogam.report.page import save_page
 from ogam.settings import Calibration
@@ -41,9 +41,7 @@ def evaluate(arguments: Namespace) -> Output:
         with naming_what_was_left_out(episodes):
             raise OgamError(f"{rows[DEFAULT].unavailable}. {method}")
     curves.append(rows[comparison.TIMEOUT])
-    has_frames = any(trace.setup for trace in episodes.traces)
-    recordings = stream_episodes(arguments.sources) if has_frames else ()
-    save_page(arguments.output, method, results, curves, episodes.problems, recordings)
+    save_page(arguments.output, method, results, curves, episodes.problems, stream_queries(arguments.sources))
 
     data = {"alpha": settings.alpha, "rows": [_as_json(*item) for item in results.items()]}
     text = f"{method}\n\n{table.as_text(results)}\n\nWrote {arguments.output}"

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 
 from ogam.errors import OgamError
+from ogam.perception.images import encode_jpeg
 from ogam.policy.interface import Decision, Observation, Policy, decide
 from ogam.policy.registry import load_policy
 from ogam.recording.records import Attention
 from ogam.safety.messages import Chunk, Query
 from ogam.settings import Settings
-
-_JPEG_QUALITY = 90
 
 
 def configured_policy(settings: Settings) -> Policy:
@@ -43,6 +41,4 @@ def ask(
 
 
 def attention_record(query: Query, decision: Decision, image: np.ndarray, stamp: int) -> Attention:
-    picture = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1]
-    return Attention(query, decision, stamp, jpeg.tobytes())
+    return Attention(query, decision, stamp, encode_jpeg(image))

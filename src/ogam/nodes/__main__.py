@@ -43,7 +43,8 @@ def main(name: str, settings: Settings) -> int:
         executor.add_node(node)
         try:
             while not node.finished:
-                executor.spin_once(timeout_sec=0.1)
+                executor.spin_once()  # its heartbeat wakes it
+                node.poll_waits()
         finally:
             node.close()
     except OgamError as error:

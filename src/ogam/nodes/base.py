@@ -15,6 +15,7 @@ import ogam.msg
 from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.graph import node_names
+from ogam.nodes.polling import Poller
 from ogam.recording.codec import decode, encode
 from ogam.safety.messages import Cause, Health, Stop
 from ogam.settings import Settings
@@ -27,6 +28,7 @@ FRAMES = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 BEAT_PERIOD = 0.1  # seconds
+_WAIT_PERIOD = 0.02  # seconds between looks at a wait that no message ends, such as one for a thread
 DISCOVERY_TIME = 4.0  # seconds that a request waits for a node that has only just started
 
 
@@ -50,7 +52,12 @@ class Sender(Generic[T]):
 
 
 def listen(
-    node: Node, kind: type[T], topic: str, callback: Callable[[T], None], qos: QoSProfile = RELIABLE
+    node: Node,
+    kind: type[T],
+    topic: str,
+    callback: Callable[[T], None],
+    qos: QoSProfile = RELIABLE,
+    poller: Poller | None = None,
 ) -> None:
     """A malformed message counts as none, so the deadline on its sender deals with it."""
 
@@ -62,7 +69,7 @@ def listen(
         else:
             callback(value)
 
-    node.create_subscription(message_class(kind), topic, receive, qos, raw=True)
+    node.create_subscription(message_class(kind), topic, receive, qos, raw=True, callback_group=poller)
 
 
 class OgamNode(Node):
@@ -76,7 +83,7 @@ class OgamNode(Node):
         self.concurrent = ReentrantCallbackGroup()  # for callbacks that await
         self._unseen = set(node_names(settings)) - {"overlay"}
         self._waits: list[tuple[Callable[[], object], float, Future]] = []
-        self._wait_timer = self.create_timer(0.005, self.poll_waits)
+        self._wait_timer = self.create_timer(_WAIT_PERIOD, lambda: None)
         self._wait_timer.cancel()
         self._send_health = Sender(self, Health, topics.HEALTH, NEWEST)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", NEWEST)
@@ -136,6 +143,9 @@ class OgamNode(Node):
         return response
 
     def poll_waits(self) -> None:
+        """Call after every callback."""
+        if not self._waits:
+            return
         now = time.monotonic()
         for wait in list(self._waits):
             condition, deadline, future = wait

@@ -22,6 +22,7 @@ from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, RELIABLE, Sender, list
 from ogam.nodes.graph import default_environment
 from ogam.recording.codec import from_message
 from ogam.recording.records import Choice, Status
+from ogam.safety.heartbeats import Heartbeats
 from ogam.safety.messages import Cause, Health, SafetyState, Stop
 from ogam.srv import Finish
 
@@ -55,7 +56,7 @@ class Client:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self.safety: SafetyState | None = None
-        self.health: dict[str, tuple[Health, float]] = {}
+        self.heartbeats = Heartbeats()
         self.send_stop = Sender(self.node, Stop, topics.STOP)
         self._execute = ActionClient(self.node, Execute, topics.EXECUTE)
         self._finish = self.node.create_client(Finish, topics.FINISH)
@@ -95,7 +96,7 @@ class Client:
         for node in ("safety_controller", "supervisor"):
             if self._silence(node) > 2:
                 return f"{node} has not started"
-            if fault := self.health[node][0].fault:
+            if fault := self.heartbeats.latest(node).fault:
                 return fault.detail
         connected = self._execute.server_is_ready() and self.reaches_safety_controller()
         return "" if connected else "still connecting to the graph"
@@ -168,10 +169,10 @@ class Client:
         raise OgamError(f"{client.srv_name} does not answer")
 
     def _silence(self, node: str) -> float:
-        return time.monotonic() - self.health[node][1] if node in self.health else float("inf")
+        return self.heartbeats.silence(node, time.monotonic())
 
     def _on_safety(self, state: SafetyState) -> None:
         self.safety = state
 
     def _on_health(self, health: Health) -> None:
-        self.health[health.node] = health, time.monotonic()
+        self.heartbeats.hear(health, time.monotonic())

@@ -11,6 +11,7 @@ from sensor_msgs.msg import CameraInfo
 from ogam.arm import Pose
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED, RELIABLE, SENSOR, OgamNode, Sender
+from ogam.nodes.polling import Poller
 from ogam.nodes.robot_inputs import JointReader, load_robot
 from ogam.perception.joint_history import JointHistory
 from ogam.perception.masks import Masks
@@ -20,6 +21,7 @@ from ogam.safety.messages import Cause, Stop
 from ogam.settings import Settings
 
 _PATIENCE = 0.03  # seconds to wait for joint states that reach a picture's stamp
+_JOINT_PERIOD = 0.02  # seconds between the joint states that are interpolated
 
 
 class GripperMaskNode(OgamNode):
@@ -33,9 +35,10 @@ class GripperMaskNode(OgamNode):
         # The simulator sends each joint state once and waits, so none may be dropped or skipped.
         simulated = settings.graph == "libero"
         self._patience = settings.image_timeout if simulated else _PATIENCE
-        self._joints = JointReader(
-            self, settings, kinematics, self._on_arm, RELIABLE if simulated else SENSOR
-        )
+        self._poller = Poller()
+        qos = RELIABLE if simulated else SENSOR
+        self._joints = JointReader(self, settings, kinematics, self._on_arm, qos, self._poller)
+        self.create_timer(_JOINT_PERIOD, self._poller.poll)
         self._send = Sender(self, Masks, topics.MASKS["robot"])
         self.create_subscription(PoseStamped, topics.CAMERA_POSE, self._on_camera, LATCHED)
         self.create_subscription(CameraInfo, topics.CAMERA_INFO, self._on_info, RELIABLE)
@@ -56,6 +59,7 @@ class GripperMaskNode(OgamNode):
 
     def _on_info(self, info: Any) -> None:
         self._pending.append((info, time.monotonic()))
+        self._poller.poll()
         self._publish_ready()
 
     def _publish_ready(self) -> None:

@@ -8,7 +8,6 @@ from geometry_msgs.msg import PoseStamped
 from std_srvs.srv import Trigger
 
 from ogam.arm import ArmState, Pose
-from ogam.errors import OgamError
 from ogam.monitor.profile import Profile
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED, OgamNode, Sender
@@ -19,7 +18,7 @@ from ogam.perception.shapes import View
 from ogam.recording.codec import from_message, nanoseconds
 from ogam.recording.records import Choice, Outcome
 from ogam.recovery.cell import Pilot
-from ogam.safety.messages import Cause, Chunk, Ending, Episode, Query, Review, Terms
+from ogam.safety.messages import Chunk, Ending, Episode, Query, Review, Terms
 from ogam.srv import FindObjects, Render, ResetScene
 from ogam.viewpoint import check_view
 
@@ -60,9 +59,8 @@ class LiveCell:
         """Set the scene and look at it. Raises OgamError if the arm must not move."""
         node, settings, stamp = self._node, self._settings, 0
         if self._simulated:
-            await node.until(
-                self.starter.is_at_rest, settings.node_timeout
-            )  # or a hold would move the new scene
+            # A hold that is still under way would move the new scene.
+            await node.until(self.starter.is_at_rest, settings.node_timeout)
             scene = ResetScene.Request(task=request.task, seed=request.seed, layout=layout or settings.layout)
             stamp = nanoseconds((await node.ask(self._reset_scene, scene, _SCENE_TIMEOUT)).stamp)
         self.starter.not_before = stamp
@@ -112,13 +110,9 @@ class LiveCell:
     async def _wait(self, condition: Callable[[], bool], timeout: float) -> bool:
         """Any stop but the monitor's ends the wait, and with it the request."""
 
-        def objection() -> str:
-            stop = self.starter.latched
-            return stop.detail if stop and stop.cause is not Cause.MONITOR else ""
-
-        came = await self._node.until(lambda: objection() or condition(), timeout)
-        if objection():
-            raise OgamError(f"the arm is stopped ({objection()}); call {topics.RESET}")
+        came = await self._node.until(lambda: self.starter.final_stop or condition(), timeout)
+        if stop := self.starter.final_stop:
+            raise stop.refusal()
         return came
 
     async def _view(self, not_before: int) -> View:

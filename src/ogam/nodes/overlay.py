@@ -1,12 +1,15 @@
 """Draws attention and the monitor's state for RViz."""
 
+from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from geometry_msgs.msg import Vector3
 from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.base import LATCHED, NEWEST, OgamNode, listen, message_class
 from ogam.nodes.conversions import image_message
@@ -16,6 +19,7 @@ from ogam.report.overlay import draw_overlay
 from ogam.safety.messages import Phase, SafetyState
 from ogam.settings import Settings
 
+T = TypeVar("T")
 _GREY, _GREEN, _AMBER, _RED = (0.7, 0.7, 0.7), (0.1, 0.8, 0.3), (1.0, 0.7, 0.0), (0.9, 0.1, 0.1)
 
 
@@ -39,13 +43,24 @@ class OverlayNode(OgamNode):
 
     def _keep(self, kind: type, data: bytes) -> None:
         self._raw[kind] = data
-        if kind is Status or not self._pictures.get_subscription_count():
-            return
-        if Attention in self._raw and Roles in self._raw:
-            attention, roles = (decode(Attention, self._raw[Attention]), decode(Roles, self._raw[Roles]))
-            if (attention.query.episode.id, attention.query.index) == (roles.episode, roles.query):
-                picture = draw_overlay(attention, roles)
-                self._pictures.publish(image_message(picture, attention.image_stamp))
+        if kind is not Status and self._pictures.get_subscription_count():
+            self._draw()
+
+    def _draw(self) -> None:
+        attention, roles = self._latest(Attention), self._latest(Roles)
+        if (
+            attention
+            and roles
+            and (attention.query.episode.id, attention.query.index) == (roles.episode, roles.query)
+        ):
+            with suppress(OgamError):  # a damaged picture
+                self._pictures.publish(image_message(draw_overlay(attention, roles), attention.image_stamp))
+
+    def _latest(self, kind: type[T]) -> T | None:
+        """A malformed message is the monitor's to report. Here it must not end the graph."""
+        with suppress(KeyError, OgamError):
+            return decode(kind, self._raw[kind])
+        return None
 
     def _publish_markers(self) -> None:
         if not self._markers.get_subscription_count():
@@ -60,9 +75,9 @@ class OverlayNode(OgamNode):
         safety = self._safety
         if safety and safety.stop:
             return f"{safety.phase.value}: {safety.stop.detail}", _RED
-        if Status not in self._raw or (safety and safety.phase is Phase.HOLD):
+        status = self._latest(Status)
+        if status is None or (safety and safety.phase is Phase.HOLD):
             return "hold", _GREY
-        status = decode(Status, self._raw[Status])
         if concern := status.alarm or status.warning:
             return f"{status.coverage}: {concern}", _AMBER
         score = f": score {status.score:.1f} of {status.threshold:.1f}" if status.readouts else ""

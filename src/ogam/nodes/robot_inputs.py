@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ogam.arm import Pose
 from ogam.errors import OgamError
 from ogam.kinematics import Kinematics, resolve_mesh_paths
 from ogam.nodes.base import LATCHED, SENSOR
+from ogam.nodes.polling import Poller
 from ogam.recording.codec import nanoseconds
 from ogam.settings import Settings
 
@@ -67,12 +69,14 @@ class JointReader:
         kinematics: Kinematics,
         on_arm: Callable[[int, np.ndarray, np.ndarray], None],
         qos: QoSProfile = SENSOR,
+        poller: Poller | None = None,
     ) -> None:
         self.opening = 0.0
         self.opening_seen_at = -math.inf
         self._kinematics, self._on_arm = kinematics, on_arm
-        node.create_subscription(JointState, settings.joint_states_topic, self._receive, qos)
-        node.create_subscription(JointState, f"{settings.gripper}/joint_states", self._read_fingers, SENSOR)
+        subscribe = partial(node.create_subscription, JointState, callback_group=poller)
+        subscribe(f"{settings.gripper}/joint_states", self._read_fingers, SENSOR)
+        subscribe(settings.joint_states_topic, self._receive, qos)
 
     def _receive(self, message: Any) -> None:
         self._read_fingers(message)

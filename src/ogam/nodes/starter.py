@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable
 
 from ogam.errors import OgamError
 from ogam.nodes import topics
-from ogam.nodes.base import DISCOVERY_TIME, LATCHED, OgamNode, Sender, listen, to_message
+from ogam.nodes.base import BEAT_PERIOD, DISCOVERY_TIME, LATCHED, OgamNode, Sender, listen, to_message
 from ogam.nodes.conversions import time_message
+from ogam.nodes.polling import Poller
+from ogam.safety.heartbeats import Heartbeats
 from ogam.safety.messages import Cause, Ending, Episode, Health, Phase, Query, SafetyState, Stop, Terms
 from ogam.srv import Start
 
@@ -19,18 +21,26 @@ class Starter:
         self.stop = Sender(node, Stop, topics.STOP)
         self._node, self._settings = node, node.settings
         self._safety: SafetyState | None = None
-        self._heard: dict[str, tuple[Health, float]] = {}
+        self._heartbeats = Heartbeats()
         self._unlatched_stop: Stop | None = None
         self._query: Query | None = None
         self._start = node.create_client(Start, topics.START)
         listen(node, SafetyState, topics.SAFETY_STATE, self._on_safety, LATCHED)
-        listen(node, Health, topics.HEALTH, self._on_health)
+        self._beats = Poller()
+        listen(node, Health, topics.HEALTH, self._on_health, poller=self._beats)
+        node.create_timer(BEAT_PERIOD, self._beats.poll)
         for topic in (topics.QUERY, topics.PILOT_QUERY):
             listen(node, Query, topic, self._on_query)
 
     @property
     def latched(self) -> Stop | None:
         return (self._safety and self._safety.stop) or self._unlatched_stop
+
+    @property
+    def final_stop(self) -> Stop | None:
+        """What is latched, unless it is the monitor's stop, which recovery may lift."""
+        stop = self.latched
+        return stop if stop and stop.cause is not Cause.MONITOR else None
 
     def is_at_rest(self) -> bool:
         safety = self._safety
@@ -40,13 +50,13 @@ class Starter:
         """Empty if the node is alive and well."""
         if self._is_silent(node):
             return f"the {node} is not running"
-        fault = self._heard[node][0].fault
+        fault = self._heartbeats.latest(node).fault
         return fault.detail if fault else ""
 
     async def check_unlatched(self) -> None:
         await self._node.until(lambda: not self.latched, 0.3)  # news of a reset may still be on its way
         if self.latched:
-            raise OgamError(f"the arm is stopped ({self.latched.detail}); call {topics.RESET}")
+            raise self.latched.refusal()
 
     async def run(
         self,
@@ -117,12 +127,11 @@ class Starter:
         return self._unlatched_stop is not None or self._is_silent("safety_controller")
 
     def _is_silent(self, node: str) -> bool:
-        heard = self._heard.get(node)
-        return heard is None or time.monotonic() - heard[1] > self._settings.node_timeout
+        self._beats.poll()  # or a stall of this node would pass for the other's silence
+        return self._heartbeats.silence(node, time.monotonic()) > self._settings.node_timeout
 
     def _on_query(self, query: Query) -> None:
         self._query = query
-        self._node.poll_waits()  # a primitive has a step to answer each of these
 
     def _on_safety(self, state: SafetyState) -> None:
         before, self._safety = self._safety, state
@@ -132,8 +141,7 @@ class Starter:
             self._unlatched_stop = None
 
     def _on_health(self, health: Health) -> None:
-        if health.node in ("safety_controller", "recorder"):
-            self._heard[health.node] = health, time.monotonic()
+        self._heartbeats.hear(health, time.monotonic())
         # A restarted controller has forgotten its latch, so it is told until it has one again.
         if health.node == "safety_controller" and self._unlatched_stop:
             self.stop(Stop(self._unlatched_stop.cause, self._unlatched_stop.detail))

@@ -74,9 +74,8 @@ class Supervisor(OgamNode):
         episode, steps = await cell.think(partial(admit, self._reception, self._scene, settings, *asked))
         if warning := self._reception.warning:
             self._tell(Choice(episode.id, "", 0, 0.0, "warning", warning))
-        if (
-            settings.record
-        ):  # a dead recorder stops no motion, but an episode that would be lost does not start
+        # A dead recorder stops no motion, but an episode that would be lost does not start.
+        if settings.record:
             await self.until(lambda: not self._starter.problem_of("recorder"), DISCOVERY_TIME)
             if problem := self._starter.problem_of("recorder"):
                 raise OgamError(problem)
@@ -89,7 +88,7 @@ class Supervisor(OgamNode):
         ending = await Loop(cell, settings, self._scene, self._reception, episode).run(steps)
         if ending.cause is not Cause.UNRECOVERED:
             return ending
-        if (stop := self._starter.latched) and stop.cause is not Cause.MONITOR:  # it came between two motions
+        if stop := self._starter.final_stop:  # it came between two motions
             ending = replace(ending, cause=stop.cause, detail=stop.detail)
         self._starter.stop(Stop(ending.cause, ending.detail))
         await self._starter.wait_for_rest(latched=ending.cause)

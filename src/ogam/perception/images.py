@@ -8,7 +8,7 @@ from PIL import Image
 
 from ogam.errors import OgamError, unknown
 
-_MOST_PIXELS = 4096 * 4096
+MOST_PIXELS = 4096 * 4096
 _DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 _PLANAR = ("nv12", "nv21")
 # Bytes per pixel (of the first plane), and the conversion.
@@ -77,6 +77,11 @@ def decode_compressed(data: bytes | np.ndarray, format: str) -> np.ndarray:
     return cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB) if len(words) > 2 and words[-1].startswith("rgb") else rgb
 
 
+def encode_jpeg(rgb: np.ndarray, quality: int = 90) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality]
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
 def _rows(
     data: bytes | np.ndarray, encoding: str, width: int, height: int, rows: int, step: int, depth: int
 ) -> np.ndarray:
@@ -90,5 +95,5 @@ def _rows(
 
 
 def _check_size(width: int, height: int) -> None:
-    if not 0 < width * height <= _MOST_PIXELS:
+    if not 0 < width * height <= MOST_PIXELS:
         raise OgamError(f"a picture of {width} x {height} pixels is empty or over the limit")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ogam.errors import OgamError
@@ -29,9 +28,9 @@ class Masks:
 
     def centre(self, label: int) -> tuple[float, float] | None:
         """The (x, y) of a label's pixels in the unit square, or None if it has none."""
-        moments = cv2.moments((self.labels == label).view(np.uint8), binaryImage=True)
-        area, (height, width) = moments["m00"], self.labels.shape
-        return (moments["m10"] / area / width, moments["m01"] / area / height) if area else None
+        height, width = self.labels.shape
+        rows, columns = np.divmod(np.flatnonzero(self.labels == label), width)
+        return (columns.sum() / len(rows) / width, rows.sum() / len(rows) / height) if len(rows) else None
 
     def require(self, named: tuple[str, ...]) -> None:
         """Raises OgamError unless each of these objects shows."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ogam.perception.masks import FIRST_OBJECT, GRIPPER, Masks
+from ogam.perception.masks import BACKGROUND, FIRST_OBJECT, GRIPPER, Masks
 from ogam.policy.interface import NO_ATTENTION, AttentionMap, PolicyInfo
 
 
@@ -37,13 +37,15 @@ def is_valid(attention: AttentionMap | None, policy: PolicyInfo) -> bool:
 
 def per_pixel(attention: AttentionMap, shape: tuple[int, ...]) -> np.ndarray:
     """Each patch's attention spread evenly over its area. What falls on padding is lost."""
-    patch, area = _patches(attention.to_image.tobytes(), attention.weights.shape, shape[:2])
-    return np.append(attention.weights.ravel() / area, 0.0)[patch]
+    patch, density = _spread(attention, shape)
+    return density[patch]
 
 
 def role_shares(attention: AttentionMap, masks: Masks, named: tuple[str, ...]) -> Shares:
-    spread = per_pixel(attention, masks.labels.shape)
-    by_label = np.bincount(masks.labels.ravel(), spread.ravel(), FIRST_OBJECT + len(masks.names))
+    patch, density = _spread(attention, masks.labels.shape)
+    labels, count = masks.labels.ravel(), FIRST_OBJECT + len(masks.names)
+    pixels = np.flatnonzero((labels != BACKGROUND) & (labels < count))
+    by_label = np.bincount(labels[pixels], density[patch.ravel()[pixels]], count)
     objects = dict(zip(masks.names, by_label[FIRST_OBJECT:].tolist(), strict=False))
     others = sorted((share, name) for name, share in objects.items() if name not in named)
     competitor, competitor_name = others.pop() if others else (0.0, "")
@@ -54,6 +56,12 @@ def role_shares(attention: AttentionMap, masks: Masks, named: tuple[str, ...]) -
         gripper=float(by_label[GRIPPER]),
         competitor_name=competitor_name,
     )
+
+
+def _spread(attention: AttentionMap, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's index into the attention that one pixel of each patch gets."""
+    patch, area = _patches(attention.to_image.tobytes(), attention.weights.shape, shape[:2])
+    return patch, np.append(attention.weights.ravel() / area, 0.0)
 
 
 @lru_cache(maxsize=4)

@@ -7,7 +7,8 @@ bytes and bags store them, so the live graph and a replay decode alike.
 import dataclasses
 import struct
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import Enum
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, cast, get_args, get_type_hints
@@ -21,10 +22,10 @@ from rosbags.typesys.store import Typestore
 
 from ogam.arm import Pose
 from ogam.errors import OgamError
+from ogam.perception.images import MOST_PIXELS
 from ogam.resources import MESSAGES
 
 T = TypeVar("T")
-_MOST_PIXELS = 4096 * 4096
 
 
 class _Converter(NamedTuple):
@@ -54,8 +55,19 @@ def encode(value: Any) -> bytes:
 
 
 def decode(kind: type[T], data: bytes) -> T:
+    return from_message(kind, parse(kind, data))
+
+
+def parse(kind: type, data: bytes) -> Any:
+    """The message's fields as they are, which is quick: nothing is copied or decompressed."""
+    with _well_formed(kind):
+        return typestore().deserialize_cdr(data, message_type(kind))
+
+
+@contextmanager
+def _well_formed(kind: type) -> Iterator[None]:
     try:
-        return from_message(kind, typestore().deserialize_cdr(data, message_type(kind)))
+        yield
     except (SerdeError, struct.error, AssertionError, IndexError, ValueError, cv2.error) as error:
         raise OgamError(f"malformed {kind.__name__} message: {error}") from error
 
@@ -63,7 +75,8 @@ def decode(kind: type[T], data: bytes) -> T:
 def from_message(kind: type[T], message: Any) -> T:
     """Convert a message object, whether rclpy or rosbags made it."""
     name = "geometry_msgs/msg/Pose" if kind is Pose else message_type(kind)
-    return _message(cast(Any, kind), name).unpack(message)
+    with _well_formed(kind):
+        return _message(cast(Any, kind), name).unpack(message)
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -136,7 +149,7 @@ def _to_png(labels: np.ndarray) -> np.ndarray:
 def _from_png(data: Any) -> np.ndarray:
     png = np.asarray(data, np.uint8)
     width, height = struct.unpack_from(">II", png.data, 16)
-    if width * height > _MOST_PIXELS:
+    if width * height > MOST_PIXELS:
         raise ValueError(f"a label image of {width} x {height} pixels is over the limit")
     labels = cv2.imdecode(png, cv2.IMREAD_UNCHANGED)
     if labels is None or labels.ndim != 2 or labels.dtype != np.uint8:

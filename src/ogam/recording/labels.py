@@ -14,13 +14,13 @@ from ogam.files import write_atomically
 from ogam.monitor.trace import Trace
 
 FILE_NAME = "ogam_labels.json"
-Outcome = Literal["reference", "success", "failure", "unlabelled"]
+LabelledOutcome = Literal["reference", "success", "failure", "unlabelled"]
 
 
 class Label(BaseModel):
     """`at` is the moment of success in seconds; what the policy did afterwards is left out."""
 
-    outcome: Outcome
+    outcome: LabelledOutcome
     at: float | None = Field(None, ge=0, allow_inf_nan=False)
 
     def apply(self, trace: Trace) -> Trace:

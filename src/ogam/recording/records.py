@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ogam.actions import ActionScale
 from ogam.arm import Pose
 from ogam.errors import OgamError
+from ogam.perception.images import decode_compressed
 from ogam.perception.masks import Masks
 from ogam.perception.shares import Shares
 from ogam.policy.interface import Decision, PolicyInfo
@@ -28,13 +28,10 @@ class Attention:
 
 def picture_of(attention: Attention) -> np.ndarray:
     """RGB."""
-    image = (
-        cv2.imdecode(np.frombuffer(attention.jpeg, np.uint8), cv2.IMREAD_COLOR) if attention.jpeg else None
-    )
-    if image is None:
-        query = attention.query
-        raise OgamError(f"the picture of query {query.index} in {query.episode.id} is damaged")
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    try:
+        return decode_compressed(attention.jpeg, "jpeg")
+    except OgamError as error:
+        raise OgamError(f"query {attention.query.index} of {attention.query.episode.id}: {error}") from None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Episodes from whatever a user points at: bags, tables, and folders of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from ogam.errors import OgamError
 from ogam.monitor.trace import SUCCESSES, Trace
 from ogam.progress import progress
 from ogam.recording import storage, tables
+from ogam.recording.assembly import PackedQueries, Parts, assemble
 from ogam.recording.bag_reader import Recorded, read_bag
-from ogam.recording.labels import Label, Outcome, write_label
+from ogam.recording.labels import Label, LabelledOutcome, write_label
 from ogam.recording.problems import Problem
 
 _LONGEST_QUERY = 2.0  # seconds that an episode may go on after its last query
@@ -61,12 +63,12 @@ def is_episode_file(path: Path) -> bool:
     return path.is_file() and (storage.is_storage(path) or path.suffix.lower() in tables.SUFFIXES)
 
 
-def label_episode(source: Path, name: str, outcome: Outcome, at: float | None = None) -> str:
+def label_episode(source: Path, name: str, outcome: LabelledOutcome, at: float | None = None) -> str:
     """Label the one recorded episode whose id is or contains `name`, and return its id."""
     found = {
-        (item.queries[0][0].query.episode.id, item.path): item.queries[-1][0].query.time
-        for item in _read_source(source, labelled=False)
-        if isinstance(item, Recorded) and item.queries and name in item.trace.id
+        (episode, bag): queries[-1][0].query.time
+        for episode, bag, queries in stream_queries([source])
+        if name in episode
     }
     found = {key: last for key, last in found.items() if key[0] == name} or found
     episodes = sorted({episode for episode, _ in found})
@@ -102,31 +104,40 @@ def stream_episodes(sources: Sequence[Path]) -> Iterator[Recorded | Problem]:
         yield item
 
 
-def _read_source(source: Path, labelled: bool = True) -> Iterator[Recorded | Problem]:
+def stream_queries(sources: Sequence[Path]) -> Iterator[tuple[str, Path, PackedQueries]]:
+    """The id, bag and queries of each whole recorded episode. Far quicker than `stream_episodes`."""
+    for files in (files for source in sources for files in _find(source)[0]):
+        for parts in assemble(files):
+            with suppress(OgamError):
+                if isinstance(parts, Parts):
+                    yield parts.episode, files[0].parent, parts.queries()
+
+
+def _find(source: Path) -> tuple[list[list[Path]], list[Path]]:
+    """Each bag's storage files, and the files that may be tables."""
     if source.name == "metadata.yaml" and source.is_file():
         source = source.parent
     if not source.exists():
         raise OgamError(f"{source} does not exist")
     if not source.is_dir():
-        yield from (read_bag([source], labelled) if storage.is_storage(source) else _read_table(source))
-        return
-    bags = defaultdict(list)
-    for path in storage.in_split_order([p for p in source.rglob("[!.]*") if p.is_file()]):
-        if storage.is_storage(path):
-            bags[path.parent].append(path)
-        elif path.suffix.lower() in tables.SUFFIXES:
-            try:
-                yield from _read_table(path)
-            except tables.NotATable:
-                yield Problem("ignored", str(path), "not an episode table")
-    for folder, files in bags.items():
-        empty = True
-        for item in read_bag(files, labelled):
-            empty = False
-            yield item
-        if empty:
-            yield Problem("ignored", str(folder), "no episode on /ogam/attention and /ogam/roles")
+        return ([[source]], []) if storage.is_storage(source) else ([], [source])
+    bags, others = defaultdict[Path, list[Path]](list), list[Path]()
+    for path in storage.in_split_order(list(filter(is_episode_file, source.rglob("[!.]*")))):
+        (bags[path.parent] if storage.is_storage(path) else others).append(path)
+    return list(bags.values()), others
 
 
-def _read_table(path: Path) -> Iterable[Recorded | Problem]:
-    return (Recorded(i, path) if isinstance(i, Trace) else i for i in tables.read_table(path))
+def _read_source(source: Path) -> Iterator[Recorded | Problem]:
+    bags, others = _find(source)
+    for path in others:
+        try:
+            yield from (Recorded(i, path) if isinstance(i, Trace) else i for i in tables.read_table(path))
+        except tables.NotATable:
+            if path == source:
+                raise
+            yield Problem("ignored", str(path), "not an episode table")
+    for files in bags:
+        items = read_bag(files)
+        nothing = Problem("ignored", str(files[0].parent), "no episode on /ogam/attention and /ogam/roles")
+        yield next(items, nothing)
+        yield from items

@@ -44,7 +44,7 @@ def in_split_order(paths: Collection[Path]) -> list[Path]:
 
 
 def read_messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    """Each (topic, CDR bytes) up to the first damage, which then raises OgamError."""
+    """Each (topic, CDR bytes) that can be read. If there was damage, it then raises OgamError."""
     name = path.name.lower()
     try:
         with path.open("rb") as file:
@@ -66,14 +66,24 @@ def read_messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, by
 
 def _from_mcap(stream: Any, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
     wanted: dict[int, str] = {}
+    damage = None
     for outer in StreamReader(stream, emit_chunks=True, record_size_limit=_LARGEST_RECORD).records:
-        if isinstance(outer, Chunk) and outer.uncompressed_size > _LARGEST_RECORD:
-            raise ValueError(f"a chunk of {outer.uncompressed_size} bytes is over the limit")
-        for record in breakup_chunk(outer, True) if isinstance(outer, Chunk) else [outer]:
+        try:
+            records = _from_chunk(outer) if isinstance(outer, Chunk) else [outer]
+        except _DAMAGE as error:  # the chunks after it are still whole
+            damage, records = damage or error, []
+        for record in records:
             if isinstance(record, Channel) and record.topic in topics:
                 wanted[record.id] = record.topic
             elif isinstance(record, Message) and record.channel_id in wanted:
                 yield wanted[record.channel_id], record.data
+    if damage:
+        raise damage
+
+
+def _from_chunk(chunk: Chunk) -> list[Any]:
+    _check_size(chunk.data, chunk.uncompressed_size)
+    return breakup_chunk(chunk, validate_crc=True)
 
 
 def _from_sqlite(path: Path, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
@@ -85,11 +95,17 @@ def _from_sqlite(path: Path, topics: Collection[str]) -> Iterator[tuple[str, byt
         )
 
 
+def _check_size(packed: bytes, stated: int = 0) -> None:
+    """zstd goes by the size in its own header, whatever it is told."""
+    size = max(stated, zstandard.frame_content_size(packed) if packed.startswith(_ZSTD_MAGIC) else 0)
+    if size > _LARGEST_RECORD:
+        raise ValueError(f"a record of {size} bytes is over the limit")
+
+
 def _unpacked(messages: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
     """Undo rosbag2's per-message compression. No CDR message starts like a zstd frame."""
     for topic, data in messages:
         if data.startswith(_ZSTD_MAGIC):
-            if zstandard.frame_content_size(data) > _LARGEST_RECORD:
-                raise ValueError("a compressed message is over the limit")
+            _check_size(data)
             data = zstandard.decompress(data, _LARGEST_RECORD)
         yield topic, data

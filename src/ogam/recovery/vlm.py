@@ -5,12 +5,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 
 from ogam.errors import OgamError
 from ogam.language.chat import Chat
 from ogam.language.verdict import Step
+from ogam.perception.images import encode_jpeg
 from ogam.recovery.planner import MEANINGS, Advice, Situation
 
 _ROLE = (
@@ -69,5 +69,4 @@ class VlmPlanner:
 
 
 def _data_url(picture: np.ndarray) -> str:
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(encode_jpeg(picture)).decode()}"

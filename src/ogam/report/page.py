@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from ogam.evaluation.comparison import Judged, Row
 from ogam.evaluation.metrics import Metrics
 from ogam.monitor.streaming import replay
 from ogam.monitor.trace import MOTION_PREFIX, ROLES, Trace
-from ogam.recording.bag_reader import Recorded
+from ogam.perception.images import encode_jpeg
+from ogam.recording.assembly import PackedQueries
 from ogam.recording.problems import Problem
 from ogam.report import table
 from ogam.report.charts import SERIES_COLOURS, Chart, readout_chart
@@ -50,15 +52,19 @@ def save_page(
     results: dict[str, Metrics | str],
     curves: Sequence[Row],
     problems: Sequence[Problem],
-    recordings: Iterable[Recorded | Problem],
+    recordings: Iterable[tuple[str, Path, PackedQueries]],
 ) -> None:
     """The episodes are shown as the first of `curves` judged them; `recordings` supplies their frames."""
     judged = sorted(curves[0].judged, key=lambda item: _KINDS.index(_kind(item)))
     episodes = {item.trace.id: _episode(item) for item in judged[:MOST_EPISODES]}
-    for recorded in recordings:
-        if isinstance(recorded, Recorded) and recorded.queries and recorded.trace.id in episodes:
-            episode = episodes[recorded.trace.id]
-            episode.frames = _frames(recorded, episode.stop)
+    for name, _, queries in recordings:
+        if (
+            (episode := episodes.get(name))
+            and not episode.frames
+            and len(queries) >= len(episode.trace.times)
+        ):
+            with suppress(OgamError):  # a damaged picture costs the episode only its frames
+                episode.frames = _frames(episode.trace.times, queries, episode.stop)
     save_html(
         path,
         "page.html",
@@ -128,8 +134,7 @@ def _alpha_chart(rows: Sequence[Row], succeeded: bool) -> Chart:
     return chart
 
 
-def _frames(recorded: Recorded, stop: float | None) -> list[_Frame]:
-    times = recorded.trace.times
+def _frames(times: np.ndarray, queries: PackedQueries, stop: float | None) -> list[_Frame]:
     if stop is None:
         wanted = np.linspace(0, times[-1], _FRAMES)
     else:
@@ -138,10 +143,10 @@ def _frames(recorded: Recorded, stop: float | None) -> list[_Frame]:
         wanted = np.r_[np.linspace(0, stop, up_to_stop), after]
     frames = []
     for index in np.unique(np.abs(times - wanted[:, None]).argmin(axis=1)):
-        picture = draw_overlay(*recorded.queries[index])
+        picture = draw_overlay(*queries[index])
         shrink = _THUMBNAIL / max(picture.shape)
-        small = cv2.resize(picture[..., ::-1], None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+        small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        jpeg = encode_jpeg(small, quality=75)
         state = "" if stop is None or times[index] < stop else "stop" if times[index] == stop else "after"
         frames.append(_Frame(float(times[index]), base64.b64encode(jpeg).decode(), state))
     return frames

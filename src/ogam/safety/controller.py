@@ -29,6 +29,7 @@ from ogam.settings import Settings
 _REST_TIME = 100_000_000  # nanoseconds below the rest speed
 _OUTDATED = 100_000_000
 _LONGEST_CHUNK = 100  # actions
+_LONGEST_DETAIL = 2000  # characters; any node may send one, and it is repeated while the stop is latched
 _PLAIN = Terms()
 _OPENING_TIME = 1.0  # seconds for the fingers to let go before homing
 
@@ -118,7 +119,7 @@ class SafetyController:
 
     def start(self, episode: Episode, home: bool = False, terms: Terms = _PLAIN) -> None:
         if self._latched and not self.can_lift(terms.lifts):
-            raise OgamError(f"the arm is stopped ({self._latched.detail}); call /ogam/reset")
+            raise self._latched.refusal()
         if self._episode:
             raise OgamError("another episode is running")
         if self.arm is None:
@@ -197,6 +198,7 @@ class SafetyController:
         if stop.episode and not self.is_running(stop.episode):
             return
         stop = stop if stop.cause.latches else Stop(Cause.OPERATOR, stop.detail)
+        stop = replace(stop, detail=stop.detail[:_LONGEST_DETAIL])
         if self._latched:
             if self.can_lift(self._latched.episode):  # so that recovery no longer can
                 self._latched = stop

@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 
 from ogam.arm import ArmState
+from ogam.errors import OgamError
 
 
 class Cause(str, Enum):
@@ -113,6 +114,10 @@ class Stop:
     cause: Cause
     detail: str
     episode: str = ""
+
+    def refusal(self) -> OgamError:
+        """The answer to a request that comes while this is latched."""
+        return OgamError(f"the arm is stopped ({self.detail}); call /ogam/reset")
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,26 @@
 """Deadlines on the other nodes. Times are seconds on the local monotonic clock."""
 
+import math
 from collections.abc import Iterable
 
-from ogam.safety.messages import Cause, Health, Stop
+from ogam.safety.heartbeats import Heartbeats
+from ogam.safety.messages import Cause, Stop
 from ogam.settings import Settings
 
 _LATENCY_MARGIN = 4.0
-_MOST_NAMES = 256  # heartbeats remembered; every client brings a new name
 
 
 class Watchdog:
     """Follows each query through the policy and the monitor, and each node's heartbeat."""
 
     def __init__(self, settings: Settings, nodes: Iterable[str]) -> None:
+        self.heartbeats = Heartbeats()
         self._settings = settings
         self._nodes = tuple(nodes)
         self._client = ""
-        self._heard: dict[str, tuple[Health, float]] = {}
         self._asked_at: float | None = None
         self._unjudged: dict[int, float] = {}
         self._last_judged = -1
-
-    def hear(self, health: Health, now: float) -> None:
-        self._heard.pop(health.node, None)
-        self._heard[health.node] = health, now
-        if len(self._heard) > _MOST_NAMES:
-            del self._heard[next(iter(self._heard))]
 
     def begin(self, client: str) -> None:
         """Start an episode, in which `client` is watched as well."""
@@ -60,7 +55,7 @@ class Watchdog:
         watched = [node for node in (*self._nodes, self._client) if node not in ("vla", "")]
         if silent := self._silent(watched, now):
             return silent
-        latency = self._heard["vla"][0].latency if "vla" in self._heard else 0.0
+        latency = self.heartbeats.latest("vla").latency
         deadline = max(self._settings.policy_timeout, _LATENCY_MARGIN * latency)
         if self._asked_at is not None and now - self._asked_at > deadline:
             return Stop(Cause.POLICY_SILENT, f"no actions from the policy in {deadline:.2g} s")
@@ -72,11 +67,10 @@ class Watchdog:
         causes = {"monitor": Cause.MONITOR_SILENT, self._client: Cause.CLIENT_LOST}
         for node in nodes:
             cause = causes.get(node, Cause.NODE_SILENT)
-            if node not in self._heard:
+            if math.isinf(silence := self.heartbeats.silence(node, now)):
                 return Stop(cause, f"{node} has not started")
-            health, heard_at = self._heard[node]
-            if now - heard_at > self._settings.node_timeout:
-                return Stop(cause, f"{node} has been silent for {now - heard_at:.2f} s")
-            if health.fault:
-                return health.fault
+            if silence > self._settings.node_timeout:
+                return Stop(cause, f"{node} has been silent for {silence:.2f} s")
+            if fault := self.heartbeats.latest(node).fault:
+                return fault
         return None

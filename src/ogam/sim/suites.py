@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -63,6 +64,9 @@ class Problem:
 def import_libero() -> Any:
     """Import LIBERO's environments headless, without robosuite's set-up advice on stderr."""
     os.environ.setdefault("MUJOCO_GL", "egl")
+    # Triton comes with PyPI's torch, and its LLVM crashes the process if Mesa's was loaded first.
+    with suppress(ImportError):
+        import triton  # noqa: F401
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings():  # it turns on every library's deprecation warnings

@@ -16,7 +16,7 @@ from ogam.errors import OgamError
 from ogam.kinematics import Kinematics
 from ogam.nodes.base import SENSOR, OgamNode
 from ogam.nodes.conversions import header
-from ogam.nodes.safety.link import FINGER_SPEED, FULL_OPENING, GRIPPER_TIMEOUT, OnSample, Sample
+from ogam.nodes.safety.link import FINGER_SPEED, FULL_OPENING, GRIPPER_TIMEOUT, Sample
 from ogam.safety.messages import Cause, Stop
 
 _DYNAMICS = (0.5, 0.3, 0.1)  # of the robot's velocity, acceleration and jerk limits
@@ -54,7 +54,7 @@ class _Worker(threading.Thread):
 class FrankyLink:
     """If this process dies, the robot loses its 1 kHz commands and aborts the motion by itself."""
 
-    def __init__(self, node: OgamNode, kinematics: Kinematics, on_sample: OnSample) -> None:
+    def __init__(self, node: OgamNode, kinematics: Kinematics) -> None:
         settings = self._settings = node.settings
         if not settings.robot_host:
             raise OgamError("arm `franky` needs `robot_host`")
@@ -66,7 +66,6 @@ class FrankyLink:
             self._gripper = franky.Gripper(settings.robot_host)
         except franky.Exception as error:
             raise OgamError(f"cannot connect to {self.name}: {error}") from error
-        self._on_sample = on_sample
         self._robot_time = -1
         self._names = [*kinematics.joint_names, "finger_joint1"]
         self._joint_states = node.create_publisher(JointState, settings.joint_states_topic, SENSOR)
@@ -99,8 +98,10 @@ class FrankyLink:
         if estop and not self._stopped:
             self._submit(self._arm_thread, self._stop)
             self._stopped = True
+
+    def sample(self) -> Sample | None:
         if not self._states:
-            return
+            return None
         stamp, state = self._states.pop()
         self._mode = state.robot_mode
         force = float(np.linalg.norm(state.O_F_ext_hat_K[:3]))
@@ -113,7 +114,7 @@ class FrankyLink:
                 velocity=[*velocities, 0.0],
             )
         )
-        self._on_sample(Sample(stamp, positions, velocities, self._opening, force))
+        return Sample(stamp, positions, velocities, self._opening, force)
 
     def fault(self, now: float) -> Stop | None:
         if error := self._arm_thread.error or self._finger_thread.error:

@@ -1,6 +1,5 @@
 """What the safety controller needs from a way of reaching the arm."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,13 +22,13 @@ class Sample(NamedTuple):
     force: float
 
 
-OnSample = Callable[[Sample], None]
-
-
 class ArmLink(Protocol):
     """No method may block, since the same loop delivers stops. Times are monotonic seconds."""
 
     name: str
+
+    def sample(self) -> Sample | None:
+        """The newest measurement, once."""
 
     def move(self, command: Command, arm: ArmState) -> None:
         """Start one short step, after which the arm comes to rest by itself."""

@@ -10,6 +10,7 @@ from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.base import BEAT_PERIOD, DISCOVERY_TIME, LATCHED, NEWEST, OgamNode, Sender, listen
 from ogam.nodes.graph import essential_nodes
+from ogam.nodes.polling import Poller
 from ogam.recording.codec import from_message, nanoseconds
 from ogam.recording.records import TOPICS, Status
 from ogam.safety.controller import SafetyController
@@ -44,7 +45,9 @@ class SafetyNode(OgamNode):
         listen(self, Status, TOPICS[Status], self._on_status)
         listen(self, Chunk, topics.CHUNK, self._on_chunk)
         listen(self, Review, topics.REVIEW, self._on_review)
-        listen(self, Health, topics.HEALTH, lambda health: self.watchdog.hear(health, time.monotonic()))
+        # The loop reads these itself, so that it never takes a beat that is waiting for silence.
+        self._beats = Poller()
+        listen(self, Health, topics.HEALTH, self._on_health, poller=self._beats)
         self.create_service(Trigger, topics.HALT, self._halt)
         self.create_service(Finish, topics.FINISH, self._finish_episode)
         self.create_service(Trigger, topics.RESET, self._reset, callback_group=self.concurrent)
@@ -56,8 +59,8 @@ class SafetyNode(OgamNode):
         """Send whatever command is due."""
         raise NotImplementedError
 
-    def keep_time(self, now: float) -> None:
-        """Advance the controller's clock, unless a simulator does that."""
+    def sense(self, now: float) -> None:
+        """Give the controller the arm's newest state and the time, unless a simulator does that."""
 
     def input_fault(self, now: float) -> Stop | None:
         """What is wrong with the arm's side."""
@@ -89,9 +92,13 @@ class SafetyNode(OgamNode):
             self.unreviewed = self.controller.terms.reviewed
             (self._send_pilot_query if self.controller.terms.piloted else self._send_query)(query)
 
-    def advance(self) -> None:
+    def advance(self, stop: Stop | None = None) -> None:
         now = time.monotonic()
-        self.keep_time(now)
+        self.sense(now)
+        if stop:
+            self.controller.stop(stop)
+        else:  # a hold waits for nothing
+            self._beats.poll()
         stall, self._looped_at = now - self._looped_at, now
         if self.controller.phase is Phase.RUNNING:
             if stall > self.settings.node_timeout:
@@ -123,17 +130,16 @@ class SafetyNode(OgamNode):
 
     def _on_stop(self, stop: Stop) -> None:
         self._stops_heard += not stop.episode
-        self.keep_time(time.monotonic())
-        self.controller.stop(stop)
-        self.advance()
+        self.advance(stop)
+
+    def _on_health(self, health: Health) -> None:
+        self.watchdog.heartbeats.hear(health, time.monotonic())
 
     def _on_status(self, status: Status) -> None:
         if self.controller.is_running(status.episode):
-            # The verdict carries the stop too, or it could overtake the stop and release a step.
-            if status.stop:
-                self.controller.stop(status.stop)
             self.watchdog.judged(status.query)
-            self.advance()
+            # The status carries the stop too, or it could overtake the stop and release a step.
+            self.advance(status.stop)
 
     def _on_chunk(self, chunk: Chunk) -> None:
         if self.controller.offer(chunk):

@@ -17,7 +17,6 @@ from ogam.safety.stuck import StuckValues
 from ogam.settings import Settings
 
 _HOLD_REPEAT = 0.1  # seconds between repeats of a hold that is not confirmed yet
-_SAMPLE_SPACING = 0.004  # seconds; the arm reports at 1 kHz, which the checks have no use for
 
 
 class RobotSafetyNode(SafetyNode):
@@ -29,7 +28,7 @@ class RobotSafetyNode(SafetyNode):
         self._link = self._open_link(self._kinematics)
         self._feed = Feed(self._link.name, settings.state_timeout, settings.max_clock_jump)
         self._stuck = StuckValues(2 * settings.state_timeout)
-        self._force = self._sampled_at = self._held_at = self._next_step = 0.0
+        self._force = self._held_at = self._next_step = 0.0
         self._held: Command | None = None
         self._paused = True
         self.connect(Limiter(settings, self._kinematics))
@@ -37,7 +36,9 @@ class RobotSafetyNode(SafetyNode):
     def input_fault(self, now: float) -> Stop | None:
         return self._feed.fault(now) or self._link.fault(now)
 
-    def keep_time(self, now: float) -> None:
+    def sense(self, now: float) -> None:
+        if sample := self._link.sample():
+            self._measure(sample, now)
         self.controller.tick(round(now * 1e9))
 
     def drive(self, now: float) -> None:
@@ -81,15 +82,14 @@ class RobotSafetyNode(SafetyNode):
             self._paused = True
             self._link.pause()
 
-    def _on_sample(self, sample: Sample) -> None:
-        now = time.monotonic()
+    def _measure(self, sample: Sample, now: float) -> None:
         if not np.isfinite(np.hstack(sample[1:])).all():
             self._feed.flag(
                 Cause.INPUT_NOT_FINITE, "has a position, velocity or force that is absent or not finite", now
             )
             self.controller.distrust()
-        elif now - self._sampled_at > _SAMPLE_SPACING and self._feed.accept(sample.stamp / 1e9, now):
-            self._sampled_at, self._force = now, sample.force
+        elif self._feed.accept(sample.stamp / 1e9, now):
+            self._force = sample.force
             if self._stuck.is_stuck(sample.positions, now):
                 self._feed.flag(
                     Cause.INPUT_FROZEN, "repeats its values although the arm was told to move", now
@@ -97,14 +97,12 @@ class RobotSafetyNode(SafetyNode):
             else:
                 arm = self._kinematics.arm_state(sample.positions, sample.velocities, sample.opening)
                 self.controller.measure(arm, round(now * 1e9), sample.force)
-        if self.controller.hold is not self._held and self.controller.hold:
-            self.advance()
 
     def _open_link(self, kinematics: Kinematics) -> ArmLink:
         if self.settings.arm == "franky":
             from ogam.nodes.safety.franky_link import FrankyLink
 
-            return FrankyLink(self, kinematics, self._on_sample)
+            return FrankyLink(self, kinematics)
         from ogam.nodes.safety.ros_link import RosLink
 
-        return RosLink(self, kinematics, self._on_sample)
+        return RosLink(self, kinematics)
