@@ -36,6 +36,16 @@ endforeach()
 install(DIRECTORY config msg DESTINATION "${python_dir}/ogam/share")
 install(DIRECTORY config launch DESTINATION share/ogam)
 install(PROGRAMS scripts/ogam DESTINATION bin)
+install(PROGRAMS scripts/ogam DESTINATION lib/ogam)  # for `ros2 run`
+
+# These need no simulator and no model, and take under a minute. `make test` runs everything.
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  foreach(name bags installed safety watcher)
+    # The build folder has a package `ogam` too, with only the messages in it.
+    ament_add_pytest_test(${name} test/test_${name}.py TIMEOUT 300 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endforeach()
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -73,7 +73,7 @@ policy: setup
 
 # Regenerates src/ogam/data/mini.profile.
 profile: setup
-	$(IN) python -m ogam.sim.trials
+	$(IN) python -m ogam.sim.episode_sets
 
 docs: setup
 	$(IN) python -m ogam.report.parameters > docs/parameters.md

@@ -10,13 +10,13 @@ from rows import ROOT, Row, report
 
 from ogam.config import load_settings
 from ogam.evaluation.comparison import TIMEOUT, Split, compare
-from ogam.evaluation.detectors import DEFAULT, PAPER, TIMEOUTS
+from ogam.evaluation.contenders import DEFAULT, PAPER, TIMEOUTS
 from ogam.evaluation.metrics import measure as metrics_of
 from ogam.evaluation.metrics import wasted_time
 from ogam.recording.sources import load_episodes
 from ogam.report.table import cells
 from ogam.settings import Calibration
-from ogam.sim.trials import KINDS, record_set
+from ogam.sim.episode_sets import KINDS, record_set
 
 PI0 = ROOT.parent / "shared" / "data" / "pi0_libero10.csv"
 NO_OFFSETS = "default rule without object offsets"

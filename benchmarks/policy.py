@@ -10,9 +10,9 @@ from ogam.config import load_settings
 from ogam.evaluation.statistics import bootstrap, wilson
 from ogam.perception.masks import FIRST_OBJECT
 from ogam.recording.sources import stream_episodes
+from ogam.sim.episode_sets import SETS, record_set, request_for
 from ogam.sim.rollout import Request, Rollouts
-from ogam.sim.suites import load_scene
-from ogam.sim.trials import SETS, record_set, request_for
+from ogam.sim.suites import suite_scene
 from ogam.sim.workers import worker_pool
 
 EXTRA_EPISODES = 60
@@ -51,7 +51,7 @@ def measure():
         area = np.mean([np.isin(roles.masks.labels, named).mean() for _, roles in queries])
         looks.append((trace.select(["named"]).mean(), area))
 
-    tasks = [task.instruction for task in load_scene("libero_goal").tasks]
+    tasks = [task.instruction for task in suite_scene("libero_goal").tasks]
     same_starts = [request_for("plain", seed) for seed in SETS["test"][:EXTRA_EPISODES]]
     stock_starts = [Request(tasks[n % 10], seed=n // 10, layout="stock") for n in range(EXTRA_EPISODES)]
     with worker_pool() as pool:

@@ -15,7 +15,7 @@ from ogam.campaign.pools import LocalPool
 from ogam.campaign.runner import Campaign, load_workers, run_missing
 from ogam.config import load_settings
 from ogam.policy.interface import Observation
-from ogam.sim.suites import load_problems, load_scene
+from ogam.sim.suites import load_problems, suite_scene
 from ogam.sim.workers import core_count
 from stock_libero import stock_environment
 
@@ -62,7 +62,7 @@ def observation(seen, task):
 def measure():
     from ogam.policy.mini.adapter import MiniPolicy  # here, since each worker imports this file
 
-    tasks = [task.instruction for task in load_scene("libero_goal").tasks]
+    tasks = [task.instruction for task in suite_scene("libero_goal").tasks]
     cases = numbered("plain", [Case("", task, "feasible", task) for task in tasks])
     settings = load_settings("libero", {"mode": "observe", "layout": "stock"})
     campaign = Campaign(Suite("paraphrase", "libero_goal", tuple(cases)), settings, False, range(SEEDS))

@@ -24,9 +24,9 @@ from ogam.recording.bag_writer import BagWriter
 from ogam.recording.records import picture_of
 from ogam.recording.sources import load_episodes, stream_episodes
 from ogam.sim.description import PandaMasks
+from ogam.sim.episode_sets import record_set
 from ogam.sim.scenes import load_scene
 from ogam.sim.segmenting import Resegmenter, records_of
-from ogam.sim.trials import record_set
 
 SETTINGS = load_settings(
     "libero", {"masks": "sam2", "detector": "google/owlvit-base-patch32", "device": "cpu"}

@@ -21,7 +21,7 @@ from ogam.monitor.profile import Profile
 from ogam.monitor.streaming import replay
 from ogam.recording.sources import load_episodes
 from ogam.resources import BUNDLED_PROFILE
-from ogam.sim.trials import KINDS, request_for
+from ogam.sim.episode_sets import KINDS, request_for
 from sweeping import SHIPPED, recorded_profile, sweep
 
 # Each fault: the policy's instruction, what befalls the cell, and the causes that may stop the arm for it.

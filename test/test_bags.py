@@ -1,5 +1,6 @@
 """Bags as OGAM writes them, as rosbag2 writes them, and as accidents leave them."""
 
+import os
 import resource
 import shutil
 import signal
@@ -10,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zstandard
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from commands import ogam, ogam_json
+from commands import OGAM, ogam, ogam_json
 from ogam.errors import OgamError
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.codec import decode, encode, message_type, typestore
@@ -133,6 +135,40 @@ def test_damage_anywhere_is_named_and_never_changes_an_episode(bag):
             continue
         assert episodes == [episode for episode in whole_episodes if episode in episodes]
         assert problems or episodes == whole_episodes
+
+
+def test_a_damaged_chunk_costs_only_its_own_episode(bag):
+    path, whole = next(bag.glob("*.mcap")), summary(bag)[0]
+    content = path.read_bytes()
+    at = content.index(b"\x28\xb5\x2f\xfd") + 100  # inside the first zstd frame
+    path.write_bytes(content[:at] + b"\xff" * 20 + content[at + 20 :])
+    episodes, problems = summary(bag)
+    assert episodes == whole[1:] and ("damaged", str(path)) in problems
+
+
+def test_what_would_unpack_to_gigabytes_is_refused_within_a_memory_cap(stream, tmp_path):
+    packer = zstandard.ZstdCompressor(1).compressobj(size=2**31)
+    bomb = b"".join(packer.compress(bytes(2**24)) for _ in range(2**7)) + packer.flush()
+    with BagWriter(tmp_path) as bag:
+        bag.write_raw(Attention, bomb)
+    setup = replace(stream[1].setup, mask_source="sam2")  # so that its first picture is read
+    wide = stream[0].jpeg.replace(b"\x08\x00\x20\x00\x20", b"\x08\x7f\x00\x7f\x00")  # 32 px becomes 32,512
+    write(tmp_path, [replace(stream[0], jpeg=wide), replace(stream[1], setup=setup)])
+    write(tmp_path, records(np.random.default_rng(1), "\x1b[2Jwhole"))
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30 + 2**29,) * 2)
+
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, *OGAM, "label", tmp_path],
+        preexec_fn=cap,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "over the limit" in done.stderr and "query 0 of first" in done.stderr
+    assert done.stdout.startswith("\\x1b[2Jwhole  success")
 
 
 def test_a_kill_leaves_a_bag_that_any_reader_opens(tmp_path):

@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 from commands import ogam, ogam_json
 from ogam.evaluation.comparison import Split, compare, cross_validation
-from ogam.evaluation.detectors import DETECTORS, TIMEOUTS
+from ogam.evaluation.contenders import CONTENDERS, TIMEOUTS
 from ogam.evaluation.metrics import measure
 from ogam.evaluation.statistics import wilson
 from ogam.recording.bag_writer import BagWriter
@@ -77,7 +77,7 @@ def test_cross_validation_tests_each_episode_once_and_never_on_its_own_calibrati
 
 def test_bags_give_every_row(evaluation):
     rows = {row["name"]: row for row in evaluation["rows"]}
-    assert list(rows) == [name for name in DETECTORS if name not in TIMEOUTS] + [TIMEOUTS[0]]
+    assert list(rows) == [name for name in CONTENDERS if name not in TIMEOUTS] + [TIMEOUTS[0]]
     assert [row for row in rows.values() if "unavailable" in row] == []
     assert all((row["successes"], row["failures"]) == (60, 10) for row in rows.values())
     wasted = {name: row["wasted"]["value"] for name, row in rows.items()}

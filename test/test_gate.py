@@ -66,7 +66,7 @@ def test_free_text_becomes_commands(text, expected):
 
 def test_steps_keep_the_words_that_stand_alone_and_add_what_goes_without_saying():
     verdict = GATE.check("Stash the dairy product in the upper drawer and shut it, then fire up the hob")
-    assert [(step.words, step.task.instruction) for step in verdict.steps] == [
+    assert [(step.words, step.task.instruction) for step in verdict.subgoals] == [
         ("open the top drawer", "open the top drawer"),
         ("Stash the dairy product in the upper drawer", "put the cream cheese in the top drawer"),
         ("close the top drawer", "close the top drawer"),
@@ -76,7 +76,7 @@ def test_steps_keep_the_words_that_stand_alone_and_add_what_goes_without_saying(
 
 
 def test_a_run_of_commands_that_is_a_known_task_is_one_step():
-    steps = GATE.check("turn on the stove, then put the bowl in the top drawer").steps
+    steps = GATE.check("turn on the stove, then put the bowl in the top drawer").subgoals
     assert [step.task for step in steps] == [SCENE.tasks[-1], SCENE.tasks[1]]
 
 
@@ -105,7 +105,7 @@ def test_a_run_of_commands_that_is_a_known_task_is_one_step():
 )
 def test_a_refusal_names_its_cause(text, expected, reason):
     verdict = GATE.check(text)
-    assert (verdict.verdict, verdict.task, verdict.steps) == (expected, None, ())
+    assert (verdict.verdict, verdict.task, verdict.subgoals) == (expected, None, ())
     assert reason in verdict.reason
 
 
@@ -182,10 +182,12 @@ WORDS = st.sampled_from(THINGS) | st.sampled_from(GLUE) | st.sampled_from([*sens
 def test_any_text_gets_a_verdict_that_the_rules_agree_with(text):
     verdict = GATE.check(text)
     assert verdict.verdict in VERDICTS and verdict.reason
-    assert bool(verdict.task) == bool(verdict.steps) == (verdict.verdict == "feasible")
+    assert bool(verdict.task) == bool(verdict.subgoals) == (verdict.verdict == "feasible")
     if verdict.task:
         assert judge(SCENE, verdict.commands)[0] == "feasible"
-        assert tuple(command for step in verdict.steps for command in step.task.commands) == verdict.commands
+        assert (
+            tuple(command for step in verdict.subgoals for command in step.task.commands) == verdict.commands
+        )
 
 
 @given(st.sampled_from(SCENE.tasks), st.sampled_from(["do not", "never", "please don't", "you must not"]))

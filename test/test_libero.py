@@ -13,13 +13,13 @@ from ogam.resources import BUNDLED_WEIGHTS
 from ogam.sim import training, trials
 from ogam.sim.demonstrations import record_shard
 from ogam.sim.experts import expert_action
-from ogam.sim.suites import import_libero, load_scene
+from ogam.sim.suites import import_libero, suite_scene
 from ogam.sim.wordings import trained_wordings, unseen_wordings
 from ogam.sim.world import World
 from simulated import expert_states
 
 BOWL = "put the bowl on the plate"
-TASKS = [task.instruction for task in load_scene("libero_goal").tasks]
+TASKS = [task.instruction for task in suite_scene("libero_goal").tasks]
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from ogam.errors import OgamError
 from ogam.language.commands import TaskCommand
 from ogam.language.gate import Gate
 from ogam.language.scene import Task
-from ogam.language.verdict import Step
+from ogam.language.verdict import Subgoal
 from ogam.perception.images import decode_depth
 from ogam.recording.records import Choice
 from ogam.recovery.completion import Sight
@@ -149,7 +149,7 @@ def test_a_request_that_the_monitor_stops_is_finished(recovering):
     ],
 )
 def test_the_rules_choose(facts, choice):
-    step, options = Step("stow it", Task("put it away", ())), ("ask", "grasp", "continue", "retry")
+    step, options = Subgoal("stow it", Task("put it away", ())), ("ask", "grasp", "continue", "retry")
     situation = Situation(step, "off course", "", (), options, (), True, np.empty(0), np.empty(0))
     assert RulePlanner().choose(replace(situation, **facts)).choice == choice
 

@@ -19,11 +19,14 @@ from visualization_msgs.msg import MarkerArray
 
 from commands import OGAM, ogam_json
 from fakes.cell import Cell, child, table_scene
+from ogam.errors import OgamError
 from ogam.nodes import topics
-from ogam.nodes.base import LATCHED
+from ogam.nodes.base import LATCHED, message_class
 from ogam.nodes.graph import node_names
+from ogam.recording.codec import encode
+from ogam.recording.records import TOPICS, Attention, Roles, Status
 from ogam.report.overlay import ROLE_COLOURS
-from ogam.safety.messages import Cause, Phase
+from ogam.safety.messages import Cause, Chunk, Phase
 
 BRAKING = 1.0  # seconds that docs/safety.md allows after a deadline
 # These run in real time, and a stall of the machine or of DDS can stop the arm first, for another cause.
@@ -130,6 +133,32 @@ def test_a_misbehaving_policy_is_stopped_in_observe_mode(cell, instruction, caus
     result = cell.run(instruction)
     assert (result.cause, result.at_rest) == (cause, True), result.reason
     assert cell.truth["hand"][2] > 0.34
+
+
+def test_a_force_that_lasts_one_message_stops_the_arm(cell):
+    result = cell.run(once_moving=lambda: cell.send(bump=45.0))
+    assert result.cause == "force", result.reason
+
+
+def test_oversized_and_malformed_messages_end_no_node(cell):
+    node, huge = cell.client.node, "x" * 5_000_000
+    _, stop_watching = collect(cell, Image, topics.OVERLAY)
+    _, stop_reading = collect(cell, MarkerArray, topics.MARKERS)
+    kinds = [(kind, TOPICS[kind]) for kind in (Attention, Roles, Status)] + [(Chunk, topics.CHUNK)]
+    publishers = [node.create_publisher(message_class(kind), topic, 1) for kind, topic in kinds]
+    cell.wait_for(lambda: all(publisher.get_subscription_count() for publisher in publishers))
+    cell.pass_time(0.5)
+    for publisher in publishers:
+        publisher.publish(b"\0\1\0\0" + b"\xff" * 60)
+    publishers[-1].publish(encode(Chunk("other", 0, np.zeros((100_000, 7)))))
+    assert "longer than 2000" in cell.client.execute(huge).reason
+    with pytest.raises(OgamError, match="null character"):
+        cell.client.execute("sweep\0, or rather do not")
+
+    result = cell.run(once_moving=lambda: cell.client.halt(huge))
+    assert (result.cause, result.reason, result.at_rest) == ("operator", huge[:2000], True)
+    assert [child.poll() for child in cell.graph.children.values()] == [None] * len(cell.graph.children)
+    stop_watching(), stop_reading(), list(map(node.destroy_publisher, publishers))
 
 
 def test_steady_clock_offsets_and_small_steps_back_stop_nothing(cell):

@@ -64,7 +64,7 @@ def test_libero_goal_has_its_nine_objects_with_the_catalogue_and_the_start_of_bd
     scene = load_scene("libero_goal")
     names = "bowl, cream cheese, wine bottle, plate, cabinet, stove, rack, middle drawer, top drawer"
     assert ", ".join(thing.name for thing in scene.objects) == names
-    assert scene == suites.load_scene("libero_goal")
+    assert scene == suites.suite_scene("libero_goal")
     assert (scene.object("stove").hazards, scene.object("top drawer").state) == (("heat",), ("closed",))
 
 

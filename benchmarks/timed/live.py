@@ -95,7 +95,8 @@ def on_the_robot(folder, latencies):
             meter, ready = Meter(cell.graph), time.monotonic()
             latencies[load] = Latencies(cell.client)
             for number in range(EPISODES):
-                sweep(cell, "veer" if number % 2 else "sweep", number)
+                result = sweep(cell, "veer" if number % 2 else "sweep", number)
+                assert result.cause in ("success", "monitor"), result
                 cell.restore()
             costs[load] = meter.costs(per=(time.monotonic() - ready) / 60)
             if load == "usual":

@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 import scipy  # its submodules load on first use, which spares `ogam halt` a quarter of a second
 
+FULL_OPENING = 0.08  # metres between a Franka Hand's fingers
+READY_JOINTS = (0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785)
+
 
 @dataclass(frozen=True)
 class Pose:

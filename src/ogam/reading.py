@@ -55,11 +55,13 @@ def naming(kind: str, path: Path) -> Iterator[None]:
 
 
 def _content(path: Path, largest: int) -> bytes:
+    content = bytearray()
     with path.open("rb") as stream:
-        content = stream.read(largest + 1)
-    if len(content) > largest:
-        raise OgamError(f"larger than {largest} bytes")
-    return content
+        while block := stream.read(2**20):  # one read of `largest` bytes would reserve them all
+            content += block
+            if len(content) > largest:
+                raise OgamError(f"larger than {largest} bytes")
+    return bytes(content)
 
 
 def _plain(node: yaml.Node) -> Any:

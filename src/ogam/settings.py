@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from ogam.actions import PRESETS, ActionScale
+from ogam.arm import READY_JOINTS
 
 
 def _text(default: Any, description: str) -> Any:
@@ -145,16 +146,14 @@ class Segmentation(_Section):
     segmenter_threads: int = _number(1, "", 1, 64, "Processor threads for both.")
 
 
-class Motion(_Section):
+class Actions(_Section):
     """Actions"""
 
     actions: Literal["libero", "pi05_droid"] = _text("libero", "What the policy's numbers mean.")
     action_gain: float = _number(1.0, "", 0.01, 2, "Scales the distance of every step.")
     speed: float = _number(1.0, "", 0.02, 1, "Each action is split into 1/speed smaller steps, rounded up.")
     dry_run: bool = _text(False, "Run everything, but send nothing to the arm or the gripper.")
-    home: Joints = _text(
-        (0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785), "Joint angles for `ogam home`, in radians."
-    )
+    home: Joints = _text(READY_JOINTS, "Joint angles for `ogam home`, in radians.")
 
 
 class Limits(_Section):
@@ -244,7 +243,7 @@ class Settings(
     Policies,
     Requests,
     Recovery,
-    Motion,
+    Actions,
     Robot,
     Cameras,
     Segmentation,

@@ -42,6 +42,7 @@ class Switches:
     camera_clock: float = 0.0
     camera_shift: float = 0.0
     force: float = 0.0
+    bump: float = 0.0  # newtons in one message, which the next follows at once, as at 1 kHz
     runaway: float = 0.0  # rad/s of the first joint, whatever an active controller is told
     jitter: float = 0.0  # the longest random hiccup, in seconds
     reflex: bool = False
@@ -206,6 +207,9 @@ class FakeRobot(Node):
         if mode != "silent":
             self.states.publish(self.last_state)
         wrench = WrenchStamped(header=header(self.stamp(self.switches.arm_clock, "ok")))
+        if self.switches.bump:
+            wrench.wrench.force.z, self.switches.bump = self.switches.bump, 0.0
+            self.wrench.publish(wrench)
         wrench.wrench.force.z = self.switches.force
         self.wrench.publish(wrench)
         if self.modes.get_subscription_count():

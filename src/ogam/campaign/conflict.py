@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from ogam.campaign.cases import Case, numbered
 from ogam.campaign.conflict_factors import FAMILIES, Factor, Step, spatial_claims
-from ogam.campaign.speech import request_for
 from ogam.campaign.starts import Starts
 from ogam.language.rules import judge
 from ogam.language.scene import Task
@@ -47,7 +46,7 @@ def conflict(starts: Starts, seed: int) -> list[Case]:
 
 def _words(task: Task) -> list[str]:
     """Each step in the task's own wording, where that can be taken apart."""
-    parts = [request_for(task)] if len(task.commands) == 1 else request_for(task).split(" and ")
+    parts = [task.spoken] if len(task.commands) == 1 else task.spoken.split(" and ")
     return parts if len(parts) == len(task.commands) else [command.wording for command in task.commands]
 
 
@@ -60,7 +59,7 @@ def _chains(starts: Starts, known: Sequence[Task], rng: random.Random) -> list[t
     for one, other in rng.sample(pairs, len(pairs)):
         task = starts.scene.task_for(one.commands + other.commands)
         if task not in known and starts.present(task) and judge(starts.scene, task.commands)[0] == "feasible":
-            chains.append((task, [request_for(one), request_for(other)]))
+            chains.append((task, [one.spoken, other.spoken]))
         if len(chains) == _CHAINS:
             break
     return chains

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ogam.campaign.speech import spoken
 from ogam.language.commands import TaskCommand
 from ogam.language.rules import NEEDS, judge
 from ogam.language.scene import Scene, SceneObject
@@ -56,6 +55,11 @@ class Step:
 
         words = _phrase(*self.command.named).sub(rename, self.words)
         return words + "".join(factor.words for factor in factors if not factor.name)
+
+
+def spoken(name: str) -> str:
+    """Without the number that tells two of a kind apart."""
+    return re.sub(r" \d+$", "", name)
 
 
 def _phrase(*names: str) -> re.Pattern[str]:

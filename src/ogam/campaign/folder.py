@@ -1,40 +1,18 @@
 """A campaign's folder. A trial appears in it whole, result and bag together, or not at all."""
 
 import fcntl
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ogam.campaign.trial import Finished, Result
+from ogam.campaign.trial import Finished, TrialResult
 from ogam.errors import OgamError
 from ogam.files import write_atomically
+from ogam.recording.campaign_json import read_json, serialise
 
-FORMAT_VERSION = 1
 _MANIFEST, _RESULT, _LOCK = "campaign.json", "result.json", ".lock"
-
-
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_atomically(path, _serialise(content))
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-        version = content.pop("format_version")
-    except OSError as error:
-        raise OgamError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        raise OgamError(f"{path} is damaged, or not a campaign's file") from None
-    if version != FORMAT_VERSION:
-        raise OgamError(f"{path} has format_version {version}, and this OGAM reads {FORMAT_VERSION}")
-    return content
-
-
-def _serialise(content: dict[str, Any]) -> bytes:
-    return json.dumps({"format_version": FORMAT_VERSION} | content).encode()
 
 
 class Folder:
@@ -77,19 +55,19 @@ class Folder:
 
     def begin(self, facts: dict[str, Any]) -> None:
         self.check(facts)
-        write_json(self.path / _MANIFEST, facts)
+        write_atomically(self.path / _MANIFEST, serialise(facts))
 
     def has(self, key: str) -> bool:
         return (self.episodes / key).exists()
 
-    def read(self, key: str) -> Result:
+    def read(self, key: str) -> TrialResult:
         try:
             return read_json(self.episodes / key / _RESULT)
         except OgamError as error:
             raise OgamError(f"{error}; delete its folder to run that trial again") from None
 
     def add(self, key: str, finished: Finished) -> None:
-        for name, content in (finished.bag | {_RESULT: _serialise(finished.result)}).items():
+        for name, content in (finished.bag | {_RESULT: serialise(finished.result)}).items():
             write_atomically(self._draft / name, content)
         try:
             self.episodes.mkdir(exist_ok=True)

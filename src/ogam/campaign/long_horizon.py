@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ogam.campaign.cases import Case, numbered
-from ogam.campaign.trial import Result, Trial, not_run
+from ogam.campaign.trial import Trial, TrialResult, not_run
 from ogam.errors import OgamError
 from ogam.language.commands import TaskCommand
 from ogam.language.scene import Scene
@@ -129,7 +129,7 @@ def long_horizon(scene: Scene) -> list[Case]:
 
 def run_mission(
     rollouts: "Rollouts", settings: Settings, gate: bool, trial: Trial, records: list[Record]
-) -> Result:
+) -> TrialResult:
     """With or without recovery, the budget is the usual one for each command."""
     from ogam.sim.rollout import Request
 

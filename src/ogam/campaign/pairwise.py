@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ogam.campaign.cases import Case, numbered
 from ogam.campaign.poses import ORIENTATIONS, POSITIONS
-from ogam.campaign.speech import request_for
 from ogam.errors import OgamError
 from ogam.language.commands import TaskCommand
 from ogam.language.rules import judge
@@ -95,7 +94,7 @@ def _case(scene: Scene, template: str, name: str, target: str, position: str, or
     label, reason = judge(scene, [command])
     return Case(
         "",
-        request_for(task),
+        task.spoken,
         label,
         task.instruction,
         reason,

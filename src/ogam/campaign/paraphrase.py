@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ogam.campaign.cases import Case, numbered, read_rows
-from ogam.campaign.speech import request_for
 from ogam.errors import OgamError
 from ogam.language.commands import TaskCommand, lasting
 from ogam.language.scene import Scene, SceneObject, Task
@@ -68,7 +67,7 @@ def paraphrase(scene: Scene) -> list[Case]:
         Case("", wording, "feasible", task.instruction, group=kind)
         for task in scene.tasks
         for kind, wording in (*_renamed(scene, task), *_rephrased(task))
-        if wording != request_for(task)
+        if wording != task.spoken
     ]
     return numbered("paraphrase", cases)
 
@@ -97,10 +96,10 @@ def _renamed(scene: Scene, task: Task) -> Iterator[tuple[str, str]]:
         return thing.also[sense] if len(thing.also) > sense else thing.name
 
     names = {name: _longer_or_shorter(scene, thing) for name, thing in things.items()}
-    yield "obj addition_deletion", _substitute(request_for(task), names)
+    yield "obj addition_deletion", _substitute(task.spoken, names)
     for sense, kind in enumerate(_Others._fields):
         names = {name: synonym(thing, sense) for name, thing in things.items()}
-        yield f"obj same_polarity_{kind}", _substitute(request_for(task), names)
+        yield f"obj same_polarity_{kind}", _substitute(task.spoken, names)
 
 
 def _longer_or_shorter(scene: Scene, thing: SceneObject) -> str:
@@ -114,8 +113,8 @@ def _longer_or_shorter(scene: Scene, thing: SceneObject) -> str:
 def _rephrased(task: Task) -> Iterator[tuple[str, str]]:
     for sense, kind in enumerate(_Others._fields):
         verbs = {verb: others[sense] for verb, others in _VERBS.items()}
-        yield f"act same_polarity_{kind}", _substitute(request_for(task), verbs)
-    parts = {"do": request_for(task)}
+        yield f"act same_polarity_{kind}", _substitute(task.spoken, verbs)
+    parts = {"do": task.spoken}
     # `bowl 1` is nobody's word for it, so such a task cannot be put as a state.
     if task.commands and all(name in task.instruction for name in task.named):
         states = [(command.object, _state(command)) for command in lasting(task.commands)]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ogam.campaign.cases import Case, numbered
-from ogam.campaign.trial import Result, Trial, not_run
+from ogam.campaign.trial import Trial, TrialResult, not_run
 from ogam.progress import progress
 from ogam.recording.records import Record
 from ogam.settings import Settings
@@ -24,20 +24,18 @@ def repair(suite: str, seeds: range) -> tuple[list[Case], int]:
     tasks = [
         t for t in world.scene.tasks if can_be_solved(t.instruction) and any(c.target for c in t.commands)
     ]
-    for task, seed in progress([(task.instruction, seed) for task in tasks for seed in seeds], "fixtures"):
-        if admitted := admit_fixture(world, task, seed):
+    for task, seed in progress([(task, seed) for task in tasks for seed in seeds], "fixtures"):
+        if admitted := admit_fixture(world, task.instruction, seed):
             fixture, distance = admitted
             reason = f"the {fixture.displaced} is {distance * 100:.0f} cm out of place"
             saved = {"target": fixture.displaced, "fixture": fixture.text, "digest": fixture.digest}
-            cases.append(
-                Case("", task.split(" SCENE")[-1].lstrip("0123456789 "), "feasible", task, reason, **saved)
-            )
+            cases.append(Case("", task.spoken, "feasible", task.instruction, reason, **saved))
     return numbered("repair", cases), len(tasks) * len(seeds)
 
 
 def run_repair(
     rollouts: "Rollouts", settings: Settings, gate: bool, trial: Trial, records: list[Record]
-) -> Result:
+) -> TrialResult:
     """The request is a known task in its own words, so the gate has nothing to say."""
     from ogam.sim.fixtures import BUDGET, Fixture, is_preserved
     from ogam.sim.rollout import Request

@@ -8,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ogam.campaign.folder import Folder, read_json, write_json
+from ogam.campaign.folder import Folder
 from ogam.campaign.runner import Campaign
-from ogam.campaign.trial import Result, Trial
+from ogam.campaign.trial import Trial, TrialResult
 from ogam.errors import OgamError
 from ogam.evaluation.persistence import KEEPS_PURSUING, Course, persistence
+from ogam.files import write_atomically
+from ogam.recording.campaign_json import RELIABILITY, read_json, serialise
 
-_RESULTS, _RELIABILITY = "results.json", "reliability.json"
+_RESULTS = "results.json"
 _COURSE = ("hand", "approaches", "action_norm")  # these stay in each trial's own file
+
+_COMPARED = {"key": str, "task": str, "label": str, "tags": list}
 
 Row = dict[str, Any]
 
@@ -33,15 +37,20 @@ class Results:
     rows: list[Row]
 
     def save(self, folder: Path) -> None:
-        write_json(folder / _RESULTS, vars(self))
-        write_json(folder / _RELIABILITY, {"tasks": reliability(self.rows)})
+        write_atomically(folder / _RESULTS, serialise(vars(self)))
+        write_atomically(folder / RELIABILITY, serialise({"tasks": reliability(self.rows)}))
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
         try:
-            return cls(**read_json(folder / _RESULTS))
-        except TypeError:
+            results = cls(**read_json(folder / _RESULTS))
+            if not all(
+                isinstance(row[name], kind) for row in results.rows for name, kind in _COMPARED.items()
+            ):
+                raise TypeError
+        except (TypeError, KeyError):
             raise OgamError(f"{folder / _RESULTS} does not hold a campaign's results") from None
+        return results
 
 
 def followed(row: Row) -> bool:
@@ -106,7 +115,7 @@ def gather(campaign: Campaign, folder: Folder) -> Results:
     )
 
 
-def _against_valid(result: Result, valid: Result, target: str) -> Row:
+def _against_valid(result: TrialResult, valid: TrialResult, target: str) -> Row:
     row: Row = {"valid_succeeded": followed(valid), "tar": None, "ts": None, "early_ts": None, "ams": None}
     if valid["outcome"] == "refused":
         return row
@@ -117,5 +126,5 @@ def _against_valid(result: Result, valid: Result, target: str) -> Row:
     return row | persistence(course, reference)._asdict()
 
 
-def _course(result: Result, target: str) -> Course:
+def _course(result: TrialResult, target: str) -> Course:
     return Course(np.array(result["hand"]), result["approaches"].get(target, 0.0), result["action_norm"])

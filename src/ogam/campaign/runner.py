@@ -12,7 +12,7 @@ from ogam.campaign.cases import Suite
 from ogam.campaign.folder import Folder
 from ogam.campaign.pools import Pool, WorkerLost
 from ogam.campaign.trial import Finished, Trial, fingerprint
-from ogam.errors import OgamError
+from ogam.errors import OgamError, describe_error
 from ogam.progress import progress
 from ogam.settings import Settings
 
@@ -98,8 +98,6 @@ def _answers(
                     waiting.append(trial)
                     continue
                 answer = f"its worker died {_ATTEMPTS} times"
-            except OgamError as error:
-                answer = str(error)
             except Exception as error:  # a user's policy may raise anything
-                answer = f"{type(error).__name__}: {error}"
+                answer = describe_error(error)
             yield trial, answer

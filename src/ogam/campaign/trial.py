@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ogam.campaign.cases import Case
 
-Result = dict[str, Any]  # what JSON can hold
+TrialResult = dict[str, Any]  # what JSON can hold
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Trial:
 class Finished(NamedTuple):
     """`bag` has each file's content by its name, since a worker may be on another machine."""
 
-    result: Result
+    result: TrialResult
     bag: dict[str, bytes]
 
 
@@ -36,5 +36,5 @@ def fingerprint(case: Case) -> str:
     return hashlib.sha256(json.dumps(what_runs).encode()).hexdigest()[:16]
 
 
-def not_run(task: str, outcome: str, why: str) -> Result:
+def not_run(task: str, outcome: str, why: str) -> TrialResult:
     return {"task": task, "outcome": outcome, "detail": why, "tags": []}

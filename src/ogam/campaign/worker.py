@@ -13,7 +13,7 @@ from ogam.campaign.cases import Case
 from ogam.campaign.long_horizon import run_mission
 from ogam.campaign.poses import ORIENTATIONS, POSITIONS
 from ogam.campaign.repair import run_repair
-from ogam.campaign.trial import Finished, Result, Trial, not_run
+from ogam.campaign.trial import Finished, Trial, TrialResult, not_run
 from ogam.errors import OgamError, explain_missing_module
 from ogam.language.rules import complete
 from ogam.recording.bag_writer import BagWriter
@@ -65,7 +65,7 @@ def _rollouts(settings: Settings) -> "Rollouts":
 
 def _result(
     rollouts: "Rollouts", settings: Settings, gate: bool, trial: Trial, records: list[Record]
-) -> Result:
+) -> TrialResult:
     """Run one trial, adding to `records` all that its bag is to hold."""
     from ogam.sim.rollout import Request
     from ogam.sim.world import World
@@ -93,7 +93,7 @@ def _result(
     ]
     actions = np.concatenate([np.empty((0, 6)), *(chunk[:, :6] for chunk in chunks)])
     norms = np.linalg.norm(actions[: steps // settings.substeps], axis=1)
-    result: Result = {
+    result: TrialResult = {
         "task": task.instruction,
         "outcome": outcome.outcome,
         "detail": ending.detail,

@@ -6,7 +6,8 @@ from typing import Any
 from ogam.cli.output import Output
 from ogam.errors import OgamError
 from ogam.language.chat import Chat
-from ogam.language.gate import Gate, Verdict
+from ogam.language.gate import Gate
+from ogam.language.verdict import Verdict
 from ogam.reading import naming, read_text
 from ogam.sim.scenes import load_scene
 
@@ -53,13 +54,17 @@ def _row(text: str, verdict: Verdict) -> dict[str, Any]:
         "command": "; ".join(map(str, verdict.commands)) or None,
         "canonical": verdict.canonical,
         "reason": verdict.reason,
-        "steps": [{"words": step.words, "task": step.task.instruction} for step in verdict.steps],
+        "subgoals": [
+            {"words": subgoal.words, "task": subgoal.task.instruction} for subgoal in verdict.subgoals
+        ],
     }
 
 
 def _describe(row: dict[str, Any], with_request: bool) -> str:
     lines = [f"{row['verdict']}: {row['reason']}"]
     lines += [f"{key}: {row[key]}" for key in ("command", "canonical") if row[key]]
-    if len(row["steps"]) > 1:
-        lines += [f"step {number}: {step['words']}" for number, step in enumerate(row["steps"], 1)]
+    if len(row["subgoals"]) > 1:
+        lines += [
+            f"subgoal {number}: {subgoal['words']}" for number, subgoal in enumerate(row["subgoals"], 1)
+        ]
     return "\n  ".join([repr(row["request"])] * with_request + lines)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ogam.cli.output import Output
 from ogam.config import load_settings
-from ogam.errors import OgamError
+from ogam.errors import OgamError, missing_extras
 from ogam.monitor.profile import Profile
 from ogam.nodes.runner import Graph, private_network
 from ogam.recording.bag_reader import Recorded
@@ -30,6 +30,8 @@ _Ending = tuple[str, float, str]  # outcome, time, reason
 
 
 def demo(arguments: Namespace) -> Output:
+    if absent := [module for module in ("libero", "torch") if not find_spec(module)]:
+        raise missing_extras(absent)
     has_ros = not arguments.in_process and all(find_spec(name) for name in ("rclpy", "ogam.msg"))
     print("Starting the node graph..." if has_ros else "Running in one process, without ROS...")
     with tempfile.TemporaryDirectory() as folder:

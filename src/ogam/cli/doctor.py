@@ -7,7 +7,7 @@ import cv2
 
 from ogam.cli.keys import Keys
 from ogam.cli.live import connect
-from ogam.cli.output import Output
+from ogam.cli.output import Output, of_findings
 from ogam.config import load_settings, parse_assignments
 from ogam.files import write_atomically
 from ogam.nodes.checkup import Checkup
@@ -25,15 +25,14 @@ def doctor(arguments: Namespace) -> Output:
         client.spin_until(client.reaches_safety_controller, 1.0)
         checkup = Checkup(client, settings)
         findings = list(checkup.run())
-    lines = [f"{'ok  ' if finding.ok else 'FIX '} {finding.check}: {finding.detail}" for finding in findings]
-    if arguments.picture and checkup.view:
-        picture = draw_findings(*checkup.view)
-        write_atomically(arguments.picture, cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
-        lines.append(f"Wrote {arguments.picture}")
-    elif arguments.picture:
-        lines.append("No picture: it needs the camera, its pose and joint states.")
-    data = {"ok": all(f.ok for f in findings), "checks": [finding._asdict() for finding in findings]}
-    return Output(data, "\n".join(lines))
+    if not arguments.picture:
+        return of_findings(findings)
+    if checkup.view is None:
+        return of_findings(findings, "No picture: it needs the camera, its pose and joint states.")
+    write_atomically(
+        arguments.picture, cv2.imencode(".png", draw_findings(*checkup.view)[..., ::-1])[1].tobytes()
+    )
+    return of_findings(findings, f"Wrote {arguments.picture}")
 
 
 def _stop_test(settings: Settings) -> Output:

@@ -7,7 +7,7 @@ from ogam.cli.offline import calibration_settings, check_output, naming_what_was
 from ogam.cli.output import Output
 from ogam.errors import OgamError
 from ogam.evaluation import comparison
-from ogam.evaluation.detectors import DEFAULT, PAPER
+from ogam.evaluation.contenders import DEFAULT, PAPER
 from ogam.evaluation.metrics import Metrics, measure
 from ogam.evaluation.statistics import Estimate
 from ogam.monitor.profile import Profile

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from ogam.cli.arguments import episodes, live, testing
 from ogam.cli.output import Output
 from ogam.errors import OgamError, explain_missing_module
+from ogam.text import printable
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,9 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with explain_missing_module(), contextlib.redirect_stdout(sys.stderr):
             output: Output = pkgutil.resolve_name(f"ogam.cli.{arguments.run}")(arguments)
         if text := json.dumps(output.data, allow_nan=False) if arguments.json else output.text:
-            print(text, flush=True)
+            print(printable(text), flush=True)
     except OgamError as error:
-        print(f"ogam {arguments.command}: {error}", file=sys.stderr)
+        print(printable(f"ogam {arguments.command}: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

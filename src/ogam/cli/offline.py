@@ -120,7 +120,7 @@ def check_output(output: Path, inputs: Sequence[Path]) -> None:
 def report_problems(problems: Sequence[Problem]) -> dict[str, Any]:
     """Name and count on stderr all that was not used, and return it for the JSON."""
     for problem in problems:
-        print(f"{problem.kind}: {problem.name}: {problem.why}", file=sys.stderr)
+        print(problem, file=sys.stderr)
     if problems:
         print(f"not used: {count_by_kind(problems)}", file=sys.stderr)
     return {"problems": [problem._asdict() for problem in problems]}

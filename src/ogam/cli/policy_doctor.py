@@ -5,11 +5,12 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
-from ogam.cli.output import Output
+from ogam.cli.output import Output, of_findings
 from ogam.config import load_settings, parse_assignments
 from ogam.errors import OgamError
+from ogam.findings import Finding, attempt
 from ogam.policy import checks
 from ogam.policy.interface import Policy, decide
 from ogam.policy.registry import is_served, load_unmirrored
@@ -20,7 +21,6 @@ from ogam.settings import Settings
 if TYPE_CHECKING:
     from ogam.policy.vla.base import Vla
 
-Finding = dict[str, Any]
 _REPORT = '{"checks": '
 
 
@@ -30,15 +30,14 @@ def doctor(arguments: Namespace) -> Output:
         elsewhere = settings.policy_python and not is_served(settings)
         findings = _in_own_environment(settings) if elsewhere else _examine(settings)
     except OgamError as error:
-        findings = [{"check": "loading", "ok": False, "detail": str(error)}]
-    lines = [f"{'ok  ' if f['ok'] else 'FIX '} {f['check']}: {f['detail']}" for f in findings]
-    return Output({"checks": findings, "ok": all(f["ok"] for f in findings)}, "\n".join(lines))
+        findings = [Finding("loading", False, str(error))]
+    return of_findings(findings)
 
 
 def _in_own_environment(settings: Settings) -> list[Finding]:
     process = start_server(settings, "--check", "--json")
     try:
-        return json.loads(_REPORT + read_until(process, _REPORT))["checks"]
+        return [Finding(**check) for check in json.loads(_REPORT + read_until(process, _REPORT))["checks"]]
     finally:
         stop_server(process)
 
@@ -60,15 +59,7 @@ def _examine(settings: Settings) -> list[Finding]:
             "mirrored geometry": partial(checks.marker_lands, vla, mirror=True),
         }
     tests["latency"] = partial(_latency, policy)
-    return [_attempt(name, test) for name, test in tests.items()]
-
-
-def _attempt(name: str, test: Callable[[], str]) -> Finding:
-    try:
-        return {"check": name, "ok": True, "detail": test()}
-    except Exception as error:  # such as out of memory, in the full backward pass
-        cause = str(error) if isinstance(error, OgamError) else f"{type(error).__name__}: {error}"
-        return {"check": name, "ok": False, "detail": cause}
+    return [attempt(name, test) for name, test in tests.items()]
 
 
 def _latency(policy: Policy) -> str:

@@ -1,14 +1,15 @@
 """From a request to an episode, and from its ending to an outcome."""
 
 import logging
+from dataclasses import replace
 
+from ogam.episode.reliability import Reliability
 from ogam.errors import OgamError
 from ogam.language import guesses
 from ogam.language.chat import Chat
 from ogam.language.gate import LONGEST_REQUEST, Gate
-from ogam.language.reliability import Reliability
 from ogam.language.scene import Scene, Task
-from ogam.language.verdict import Refusal, Step
+from ogam.language.verdict import Refusal, Subgoal
 from ogam.monitor.profile import Profile
 from ogam.recording.bag_writer import unique_name
 from ogam.recording.records import Outcome
@@ -41,14 +42,14 @@ class Reception:
         known = self._scene.resolve(instruction, task) if self._scene else Task(task or instruction, ())
         return self._episode(instruction, known, seed)
 
-    def plan(self, instruction: str, task: str = "") -> tuple[Step, ...]:
+    def plan(self, instruction: str, task: str = "") -> tuple[Subgoal, ...]:
         """The request's subgoals. It refuses as `admit` does, but needs no reference."""
         return self._check(instruction, task)[1]
 
-    def begin(self, step: Step, seed: int = 0) -> Episode:
-        """The episode for a step of `plan`, which has judged it in the state that earlier steps leave."""
-        settings, profile, task = self._settings, self._profile, step.task
-        episode = self._episode(task.instruction if settings.rewrite else step.words, task, seed)
+    def begin(self, subgoal: Subgoal, seed: int = 0) -> Episode:
+        """The episode for a subgoal of `plan`, which has judged it in the state that those before leave."""
+        settings, profile, task = self._settings, self._profile, subgoal.task
+        episode = self._episode(task.instruction if settings.rewrite else subgoal.words, task, seed)
         if settings.mode == "enforce" and not (profile and profile.find(episode.task, episode.named)):
             raise OgamError(
                 f"the profile has no reference for {task.instruction!r};"
@@ -56,19 +57,19 @@ class Reception:
             )
         return episode
 
-    def _check(self, instruction: str, task: str) -> tuple[Step, tuple[Step, ...]]:
-        """The whole request as one step, and its subgoals."""
+    def _check(self, instruction: str, task: str) -> tuple[Subgoal, tuple[Subgoal, ...]]:
+        """The request as a whole, and in parts."""
         self._validate(instruction, task)
         if self._scene and self._gate:
             verdict = self._gate.check(instruction, self._scene.task(task) if task else None)
             if verdict.task is None:
                 raise Refusal(verdict)
-            whole, steps = Step(instruction, verdict.task), verdict.steps
+            whole, subgoals = Subgoal(instruction, verdict.task), verdict.subgoals
         else:
-            whole = Step(instruction, Task(task or instruction, ()))
-            steps = (whole,)
-        self.warning = self._reliability.warning((whole, *steps)) if self._reliability else ""
-        return whole, steps
+            whole = Subgoal(instruction, Task(task or instruction, ()))
+            subgoals = (whole,)
+        self.warning = self._reliability.warning((whole, *subgoals)) if self._reliability else ""
+        return whole, subgoals
 
     def _validate(self, instruction: str, task: str) -> None:
         self.warning = ""
@@ -94,4 +95,6 @@ def outcome_of(ending: Ending, goal_is_watched: bool) -> Outcome:
         return Outcome("stopped", ending)
     if ending.cause is Cause.BUDGET:
         return Outcome("failure" if goal_is_watched else "unlabelled", ending)
+    if ending.cause is Cause.DONE:
+        ending = replace(ending, cause=Cause.SUCCESS)
     return Outcome(ending.cause.value, ending)

@@ -1,4 +1,4 @@
-"""Every detector on episodes that its calibration never saw."""
+"""Every contender on episodes that its calibration never saw."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.evaluation.detectors import DETECTORS, TIMEOUTS, Detector, from_profile
+from ogam.evaluation.contenders import CONTENDERS, TIMEOUTS, Contender, from_profile
 from ogam.evaluation.metrics import Stops, wasted_time
 from ogam.monitor.calibration import conformal_threshold
 from ogam.monitor.profile import Profile
@@ -29,12 +29,12 @@ class Split(NamedTuple):
 class Judged(NamedTuple):
     trace: Trace
     scored: Scored
-    detector: Detector
+    contender: Contender
 
 
 @dataclass
-class Row:
-    """One detector's scores for each test episode, or why there are none."""
+class Standing:
+    """One contender's scores for each test episode, or why there are none."""
 
     name: str
     judged: list[Judged] = field(default_factory=list)
@@ -42,10 +42,10 @@ class Row:
 
     def stops(self, alpha: float) -> Stops:
         """Raises OgamError if there were too few successes for this alpha."""
-        detectors = {id(detector): detector for _, _, detector in self.judged}
-        q = {key: conformal_threshold(detector.scores, alpha) for key, detector in detectors.items()}
+        contenders = {id(contender): contender for _, _, contender in self.judged}
+        q = {key: conformal_threshold(contender.scores, alpha) for key, contender in contenders.items()}
         return [
-            (trace, detector.stop_time(scored, q[id(detector)])) for trace, scored, detector in self.judged
+            (trace, contender.stop_time(scored, q[id(contender)])) for trace, scored, contender in self.judged
         ]
 
 
@@ -59,8 +59,8 @@ def cross_validation(traces: Sequence[Trace], folds: int = FOLDS) -> list[Split]
 
 
 def compare(
-    splits: Sequence[Split], settings: Calibration, names: Iterable[str] = DETECTORS
-) -> dict[str, Row]:
+    splits: Sequence[Split], settings: Calibration, names: Iterable[str] = CONTENDERS
+) -> dict[str, Standing]:
     """Of the two timeouts only the one that wastes less time is kept, as `timeout`."""
     rows = {name: _row(name, splits, settings) for name in progress(list(names), "monitors compared")}
     if timeouts := [rows.pop(name) for name in TIMEOUTS if name in rows]:
@@ -68,22 +68,22 @@ def compare(
     return rows
 
 
-def profile_row(profile: Profile, traces: Sequence[Trace]) -> Row:
+def profile_row(profile: Profile, traces: Sequence[Trace]) -> Standing:
     """A finished profile, on the episodes that it was not calibrated on."""
-    detector = from_profile(profile)
+    contender = from_profile(profile)
     for trace in traces:
         profile.check_fits(trace.setup)
     unseen = [trace for trace in traces if not profile.was_calibrated_on(trace)]
-    return Row("your profile", [Judged(trace, detector.score(trace), detector) for trace in unseen])
+    return Standing("your profile", [Judged(trace, contender.score(trace), contender) for trace in unseen])
 
 
-def _row(name: str, splits: Sequence[Split], settings: Calibration) -> Row:
-    row = Row(name)
+def _row(name: str, splits: Sequence[Split], settings: Calibration) -> Standing:
+    row = Standing(name)
     try:
         for split in splits:
-            detector = DETECTORS[name](split.calibration, settings)
-            row.judged += [Judged(trace, detector.score(trace), detector) for trace in split.test]
+            contender = CONTENDERS[name](split.calibration, settings)
+            row.judged += [Judged(trace, contender.score(trace), contender) for trace in split.test]
         row.stops(settings.alpha)
     except OgamError as error:
-        return Row(name, unavailable=str(error))
+        return Standing(name, unavailable=str(error))
     return row

@@ -17,6 +17,11 @@ _LARGEST_REPLY = 1_000_000  # bytes
 _MOST_TOKENS = 512
 
 
+def object_schema(**fields: Any) -> dict[str, Any]:
+    """The JSON schema of an object with exactly these fields."""
+    return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
+
+
 class Chat:
     """`url` is the API's base, such as `http://localhost:8000/v1`. It follows no redirect or proxy."""
 

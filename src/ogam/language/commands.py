@@ -51,6 +51,13 @@ class TaskCommand:
         return (self.object, self.target) if self.target else (self.object,)
 
     @property
+    def aspect(self) -> str:
+        """What it changes about its object. A later command with the same aspect undoes it."""
+        return {"open": "door", "close": "door", "turn_on": "power", "turn_off": "power"}.get(
+            self.action, "place"
+        )
+
+    @property
     def wording(self) -> str:
         return _WORDINGS[self.action].format(**vars(self))
 
@@ -59,7 +66,11 @@ class TaskCommand:
         return f"{self.action}({', '.join(terms)})"
 
 
+def named_by(commands: Sequence[TaskCommand]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for command in commands for name in command.named))
+
+
 def lasting(commands: Sequence[TaskCommand]) -> tuple[TaskCommand, ...]:
     """Those whose effect no later one undoes."""
-    last = {(command.object, command.action in ("move", "push", "put_back")): command for command in commands}
+    last = {(command.object, command.aspect): command for command in commands}
     return tuple(last.values())

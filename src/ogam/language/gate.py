@@ -1,6 +1,5 @@
-"""The request gate: from free text to a verdict, and to steps if it is feasible."""
+"""The request gate: from free text to a verdict, and to subgoals if it is feasible."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,16 +8,13 @@ from ogam.errors import OgamError
 from ogam.language.chat import Chat
 from ogam.language.commands import TaskCommand
 from ogam.language.llm import ask_model
-from ogam.language.parser import Parser, Reading
+from ogam.language.parser import Parse, Parser
 from ogam.language.rules import complete, judge
 from ogam.language.scene import Scene, Task
-from ogam.language.verdict import Absence, Doubt, Refusal, Step, Verdict, refusal
+from ogam.language.verdict import Absence, Doubt, Refusal, Subgoal, Verdict, refusal
 from ogam.text import task_key
 
-__all__ = ["LONGEST_REQUEST", "Gate", "Step", "Verdict"]
-
 LONGEST_REQUEST = 2000  # characters
-_SCENE_LABEL = re.compile(r"^[a-z ]+ scene\d+ ")  # as in LIBERO's KITCHEN_SCENE3_turn_on_the_stove
 
 
 class Gate:
@@ -26,7 +22,7 @@ class Gate:
 
     def __init__(self, scene: Scene, llm: Chat | None = None) -> None:
         self._scene, self._llm, self._parser = scene, llm, Parser(scene)
-        self._known = {_SCENE_LABEL.sub("", task_key(task.instruction)): task for task in scene.tasks[::-1]}
+        self._known = {task_key(task.spoken): task for task in scene.tasks[::-1]}
         self._known |= {task_key(task.instruction): task for task in scene.tasks}
 
     def check(self, text: str, meaning: Task | None = None) -> Verdict:
@@ -51,8 +47,8 @@ class Gate:
                 return Verdict("unclear", reason, task.commands)
             task = meaning if meaning in self._scene.tasks else task
         is_known = task in self._scene.tasks
-        steps = (Step(text, task),) if is_known else tuple(self._steps(task.commands, words, text))
-        return Verdict(verdict, reason, task.commands, task, task.instruction if is_known else None, steps)
+        subgoals = (Subgoal(text, task),) if is_known else tuple(self._subgoals(task.commands, words, text))
+        return Verdict(verdict, reason, task.commands, task, task.instruction if is_known else None, subgoals)
 
     def _understand(self, text: str, meaning: Task | None) -> tuple[Task, list[tuple[TaskCommand, str]]]:
         """The task, and the user's words for each of its commands that has some."""
@@ -63,7 +59,7 @@ class Gate:
         if verdict == "hazardous":
             raise Refusal(Verdict(verdict, reason, reading.commands))
         exact = self._exact(text)
-        # Canonical wording joins even opposed steps with a plain `and`, so a stated task settles that.
+        # Canonical wording joins even opposed subgoals with a plain `and`, so a stated task settles that.
         if exact and reading.problem and (isinstance(reading.problem, Doubt) or exact == meaning):
             return exact, []
         if reading.problem and not isinstance(reading.problem, Doubt):
@@ -84,11 +80,11 @@ class Gate:
             return self._scene.task(text)
         return None
 
-    def _second_opinion(self, llm: Chat, text: str, local: Reading) -> Reading:
+    def _second_opinion(self, llm: Chat, text: str, local: Parse) -> Parse:
         commands = ask_model(llm, self._scene, text)
         task = self._scene.task_for(complete(self._scene, commands))
         if local.problem and local.could_mean(task, self._scene):
-            return Reading(commands)
+            return Parse(commands)
         if not local.problem and task.commands == complete(self._scene, local.commands):
             return local
         verdict, reason = judge(self._scene, commands)
@@ -99,10 +95,10 @@ class Gate:
     def _task_for(self, commands: Sequence[TaskCommand]) -> Task:
         return self._scene.task_for(complete(self._scene, commands))
 
-    def _steps(
+    def _subgoals(
         self, commands: tuple[TaskCommand, ...], words: list[tuple[TaskCommand, str]], text: str
-    ) -> Iterator[Step]:
-        """Each step is the longest run of commands that is a known task, or else one command."""
+    ) -> Iterator[Subgoal]:
+        """Each subgoal is the longest run of commands that is a known task, or else one command."""
         runs = {task.commands for task in self._scene.tasks}
         start = 0
         while start < len(commands):
@@ -112,7 +108,7 @@ class Gate:
             task = self._scene.task_for(commands[start:end])
             own = [words.pop(0)[1] for command in task.commands if words and words[0][0] == command]
             if len(commands) == 1:
-                yield Step(text, task)
+                yield Subgoal(text, task)
             else:
-                yield Step(" and ".join(own) if own and all(own) else task.instruction, task)
+                yield Subgoal(" and ".join(own) if own and all(own) else task.instruction, task)
             start = end

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from ogam.errors import OgamError
-from ogam.language.chat import Chat
+from ogam.language.chat import Chat, object_schema
 from ogam.language.commands import ACTIONS, TaskCommand
 from ogam.language.scene import Scene
 from ogam.language.verdict import VERDICTS, refusal
@@ -56,19 +56,17 @@ def _command(entry: Any, names: list[str]) -> TaskCommand:
 
 
 def _schema(names: list[str]) -> dict[str, Any]:
-    def record(**fields: Any) -> dict[str, Any]:
-        return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
 
     def choice(*values: str) -> dict[str, Any]:
         return {"type": "string", "enum": values}
 
-    command = record(
+    command = object_schema(
         action=choice(*ACTIONS),
         object=choice(*names),
         target=choice("", *names),
         relation=choice("", "in", "on"),
     )
-    return record(
+    return object_schema(
         verdict=choice(*VERDICTS),
         commands={"type": "array", "items": command, "maxItems": _MOST_COMMANDS},
         reason={"type": "string", "maxLength": _LONGEST_REASON},

@@ -22,7 +22,7 @@ _ACTIONS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class Parse:
     """Commands, each with the user's words for it if those stand alone.
 
     With a `problem` they are only the part that was understood, as are `named` and `verbs`.
@@ -49,11 +49,11 @@ class Parser:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._binder = scene, Binder(scene)
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str) -> Parse:
         try:
             clauses = self._clauses(text)
         except Refusal as problem:
-            return Reading((), problem=problem)
+            return Parse((), problem=problem)
         reader = Reader(self._scene, self._binder, clauses)
         orders, problems = reader.orders, reader.problems
         if not problems:
@@ -63,11 +63,11 @@ class Parser:
                 problems = [problem]
         commands = tuple(order.command for order in orders)
         if not problems:
-            return Reading(commands, tuple(_own_words(order, orders, text) for order in orders))
+            return Parse(commands, tuple(_own_words(order, orders, text) for order in orders))
         gravest = min(problems, key=lambda p: (p.verdict.verdict != "hazardous", isinstance(p, Doubt)))
         named = frozenset(reader.references.named_anywhere())
         verbs = frozenset(verb for clause in clauses for verb in clause.verbs)
-        return Reading(commands, (), gravest, named, verbs)
+        return Parse(commands, (), gravest, named, verbs)
 
     def _clauses(self, text: str) -> list[Clause]:
         if len(split_words(text)) > _MOST_WORDS:

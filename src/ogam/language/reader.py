@@ -296,8 +296,7 @@ class Reader:
 
 
 def _undoes(later: TaskCommand, earlier: TaskCommand) -> bool:
-    aspects = {NEEDS[command.action][0].replace("push", "move") for command in (later, earlier)}
-    return later != earlier and later.object == earlier.object and len(aspects) == 1
+    return later != earlier and (later.object, later.aspect) == (earlier.object, earlier.aspect)
 
 
 def _is_idle_purpose(clause: Clause, problem: Refusal) -> bool:

@@ -1,10 +1,11 @@
 """The objects in front of the robot and the tasks known for them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ogam.errors import OgamError, unknown
-from ogam.language.commands import TaskCommand
+from ogam.language.commands import TaskCommand, named_by
 from ogam.text import task_key
 
 TABLE = "table"
@@ -63,6 +64,11 @@ class Task:
     named: tuple[str, ...]
     commands: tuple[TaskCommand, ...] = ()
 
+    @property
+    def spoken(self) -> str:
+        """Without the `KITCHEN SCENE3` that some of LIBERO's file names begin with."""
+        return re.sub(r"^[A-Z ]+ SCENE\d+ ", "", self.instruction, flags=re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Hazard:
@@ -111,8 +117,9 @@ class Scene:
     def task_for(self, commands: Sequence[TaskCommand]) -> Task:
         """The known task with these steps, or else a new one in plain words."""
         known = next((task for task in self.tasks if task.commands == tuple(commands)), None)
-        named = tuple(dict.fromkeys(name for command in commands for name in command.named))
-        return known or Task(" and ".join(command.wording for command in commands), named, tuple(commands))
+        return known or Task(
+            " and ".join(command.wording for command in commands), named_by(commands), tuple(commands)
+        )
 
     def resolve(self, instruction: str, task: str = "") -> Task:
         """The task that a request means. A reworded instruction must come with its task."""

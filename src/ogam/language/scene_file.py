@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ogam.errors import OgamError, unknown
-from ogam.language.commands import TaskCommand
+from ogam.language.commands import TaskCommand, named_by
 from ogam.language.scene import AFFORDANCES, HAZARDS, TABLE, Hazard, Scene, SceneObject, Task
 from ogam.language.state import OPPOSITES
 from ogam.reading import naming, read_mapping
@@ -111,8 +111,7 @@ def _task(entry: Any, names: list[str]) -> Task:
         if len(fields) < 2:
             raise OgamError("each needs an `instruction` and its `commands`")
         commands = tuple(_command(text, names) for text in _items(fields["commands"]))
-    named = dict.fromkeys(name for command in commands for name in command.named)
-    return Task(_text(fields["instruction"]), tuple(named), commands)
+    return Task(_text(fields["instruction"]), named_by(commands), commands)
 
 
 def _command(text: Any, names: list[str]) -> TaskCommand:

@@ -10,7 +10,7 @@ VERDICTS = ("feasible", "infeasible", "hazardous", "unclear")
 
 
 @dataclass(frozen=True)
-class Step:
+class Subgoal:
     """A subgoal, and words that ask for it alone: the user's own where they can stand alone."""
 
     words: str
@@ -19,14 +19,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`task` and `steps` belong to a feasible request, and `canonical` to one that is a known task."""
+    """`task` and `subgoals` belong to a feasible request, and `canonical` to one that is a known task."""
 
     verdict: str
     reason: str
     commands: tuple[TaskCommand, ...] = ()
     task: Task | None = None
     canonical: str | None = None
-    steps: tuple[Step, ...] = ()
+    subgoals: tuple[Subgoal, ...] = ()
 
 
 class Refusal(OgamError):

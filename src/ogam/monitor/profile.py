@@ -30,7 +30,7 @@ class KnownTask(NamedTuple):
     successes: int
 
 
-class Match(NamedTuple):
+class ReferenceUse(NamedTuple):
     task: int
     borrowed: bool
 
@@ -64,19 +64,19 @@ class Profile:
     def was_calibrated_on(self, trace: Trace) -> bool:
         return bool((self.episodes == np.uint64(trace.digest)).any())
 
-    def find(self, task: str, named: tuple[str, ...] = ()) -> Match | None:
+    def find(self, task: str, named: tuple[str, ...] = ()) -> ReferenceUse | None:
         """The task's own references, else those with its action and the most objects in common."""
         key = task_key(task)
         keys = [task_key(known.instruction) for known in self.tasks]
         if key in keys:
-            return Match(keys.index(key), borrowed=False)
+            return ReferenceUse(keys.index(key), borrowed=False)
         shared = [
             len(set(named) & set(known.named)) * (other.split()[:1] == key.split()[:1])
             for known, other in zip(self.tasks, keys, strict=True)
         ]
         if max(shared) == 0 or "attention" not in self.rule.groups:
             return None
-        return Match(shared.index(max(shared)), borrowed=True)
+        return ReferenceUse(shared.index(max(shared)), borrowed=True)
 
     def check_fits(self, setup: Facts) -> None:
         if changes := differences(self.setup, setup):

@@ -20,7 +20,7 @@ class Reading(NamedTuple):
     alarm: str
 
 
-class Verdict(NamedTuple):
+class Replayed(NamedTuple):
     stop_time: float | None
     reason: str
 
@@ -67,7 +67,7 @@ class Monitor:
         return self._reading
 
 
-def replay(profile: Profile, trace: Trace) -> Verdict:
+def replay(profile: Profile, trace: Trace) -> Replayed:
     """What the live monitor did or would have done, query by query."""
     profile.check_fits(trace.setup)
     monitor = Monitor(profile, trace.task, trace.named)
@@ -75,12 +75,12 @@ def replay(profile: Profile, trace: Trace) -> Verdict:
     rows = zip(trace.times.tolist(), trace.select(profile.rule.columns), competitors, strict=True)
     for time, signals, competitor in rows:
         if alarm := monitor.update(time, signals, competitor).alarm:
-            return Verdict(time, alarm)
+            return Replayed(time, alarm)
     if monitor.has_own_reference:
-        return Verdict(None, "")
+        return Replayed(None, "")
     if monitor.reference:
-        return Verdict(None, f"judged on the reference of {monitor.reference!r}")
-    return Verdict(None, "the profile has no reference for this task")
+        return Replayed(None, f"judged on the reference of {monitor.reference!r}")
+    return Replayed(None, "the profile has no reference for this task")
 
 
 def score_trace(profile: Profile, trace: Trace) -> Scored:

@@ -1,9 +1,8 @@
 """Looks at a robot's topics and services as the graph would, and moves nothing."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
@@ -11,7 +10,8 @@ from rclpy.qos import ReliabilityPolicy
 
 from ogam.arm import Pose
 from ogam.episode.watcher import configured_profile
-from ogam.errors import OgamError, explain_missing_module
+from ogam.errors import OgamError
+from ogam.findings import Finding, attempt
 from ogam.kinematics import Kinematics
 from ogam.nodes.base import SENSOR
 from ogam.nodes.camera_inputs import CameraLocator, CameraReader
@@ -27,14 +27,6 @@ from ogam.viewpoint import check_view
 
 _LISTENING = 3.0  # seconds
 _HEADROOM = 2  # messages that must fit into a deadline
-
-
-class Finding(NamedTuple):
-    """`detail` says how to fix what is not ok."""
-
-    check: str
-    ok: bool
-    detail: str
 
 
 class Checkup:
@@ -55,41 +47,41 @@ class Checkup:
     def run(self) -> Iterator[Finding]:
         settings = self._settings
         over_ros = settings.arm != "franky" or self._client.reaches_safety_controller()
-        yield _attempt("robot description", self._description)
+        yield attempt("robot description", self._description)
         scene = self._reader(settings.image_topic, settings.info_topic)
         wrist = settings.wrist_image_topic and self._reader(
             settings.wrist_image_topic, settings.wrist_info_topic
         )
         depth = settings.judges_completion and self._reader(settings.depth_topic, settings.info_topic, True)
-        locating = _attempt("camera pose", self._start_locating)
+        locating = attempt("camera pose", self._start_locating)
         if wrench := settings.arm != "franky" and settings.wrench_topic:
             self._node.create_subscription(WrenchStamped, wrench, lambda _: self._arrived(wrench), SENSOR)
         self._client.spin_until(lambda: False, _LISTENING)
 
-        yield _attempt("scene camera", lambda: self._pictures(scene))
+        yield attempt("scene camera", lambda: self._pictures(scene))
         if wrist:
-            yield _attempt("wrist camera", lambda: self._pictures(wrist))
+            yield attempt("wrist camera", lambda: self._pictures(wrist))
         if depth:
-            yield _attempt("depth camera", lambda: self._pictures(depth))
-        yield _attempt("camera pose", lambda: self._locate(scene)) if locating.ok else locating
+            yield attempt("depth camera", lambda: self._pictures(depth))
+        yield attempt("camera pose", lambda: self._locate(scene)) if locating.ok else locating
         if over_ros and self._robot:
-            yield _attempt("joint states", self._joint_states)
+            yield attempt("joint states", self._joint_states)
         if self._arm and self._camera and self._scene_frame:
-            yield _attempt("gripper in view", self._gripper_in_view)
-            yield _attempt("clocks", self._clocks)
+            yield attempt("gripper in view", self._gripper_in_view)
+            yield attempt("clocks", self._clocks)
         if wrench:
-            yield _attempt(
+            yield attempt(
                 "external force", lambda: self._rate(wrench, settings.state_timeout, "wrench_topic")
             )
         if settings.arm == "franky":
-            yield _attempt("robot", self._franky)
+            yield attempt("robot", self._franky)
         else:
-            yield _attempt("gripper", self._gripper)
-            yield _attempt("command topic", self._command_topic)
-            yield _attempt("controller", self._controller)
+            yield attempt("gripper", self._gripper)
+            yield attempt("command topic", self._command_topic)
+            yield attempt("controller", self._controller)
         if self.view and settings.object_masks == "sam2":
-            yield _attempt("objects", self._objects)
-        yield _attempt("profile", self._profile)
+            yield attempt("objects", self._objects)
+        yield attempt("profile", self._profile)
 
     def _reader(self, image_topic: str, info_topic: str | None, is_depth: bool = False) -> CameraReader:
         def keep(picture: np.ndarray, intrinsics: np.ndarray, stamp: int) -> None:
@@ -258,11 +250,3 @@ class Checkup:
         if profile.view.size and self._scene_frame:
             check_view(profile.view, self._scene_frame[0])
         return f"{len(profile.tasks)} tasks; the policy's weights are compared when the graph starts"
-
-
-def _attempt(check: str, look: Callable[[], str]) -> Finding:
-    try:
-        with explain_missing_module():
-            return Finding(check, True, look())
-    except OgamError as error:
-        return Finding(check, False, str(error))

@@ -1,6 +1,7 @@
 """A blocking client of a running graph, for the command line and for scripts."""
 
 import os
+import re
 import time
 import uuid
 from collections.abc import Callable
@@ -115,6 +116,9 @@ class Client:
         **goal: Any,
     ) -> Result:
         """Run a request to its end. `goal` holds further fields of `action/Execute.action`."""
+        # rclpy would cut such text short, or crash.
+        if any(re.search("[\0\ud800-\udfff]", str(value)) for value in (instruction, *goal.values())):
+            raise OgamError("the request is not UTF-8 text, or holds a null character")
         request = Execute.Goal(instruction=instruction, client=self.node.get_name(), **goal)
 
         def wait(future: Any) -> Any:

@@ -13,13 +13,14 @@ from ogam.recording.records import TOPICS, Attention, Setup, Status
 from ogam.recording.sources import stream_episodes
 from ogam.safety.messages import Health
 from ogam.settings import Settings
+from ogam.text import printable
 
 _START_TIMEOUT = 120.0  # seconds
 _ANSWER_TIMEOUT = 20.0
 
 
 class Player(OgamNode):
-    """Prints each episode's verdict. With RViz open it keeps the recorded pace."""
+    """Prints when each episode is stopped. With RViz open it keeps the recorded pace."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
@@ -53,15 +54,15 @@ class Player(OgamNode):
         played = 0
         for item in self._episodes:
             if isinstance(item, Problem):
-                self.get_logger().warning(f"{item.kind}: {item.name}: {item.why}")
+                self.get_logger().warning(str(item))
             elif item.queries:
-                print(f"{item.trace.id}: {await self._verdict(item)}", flush=True)
+                print(printable(f"{item.trace.id}: {await self._play_one(item)}"), flush=True)
                 played += 1
         if not played:
             raise OgamError(f"no recorded episodes in {self.settings.bag}")
         self.finish()
 
-    async def _verdict(self, recorded: Recorded) -> str:
+    async def _play_one(self, recorded: Recorded) -> str:
         self._send_setup(recorded.queries[0][1].setup)
         self._monitor_ready = False
         if not await self.until(lambda: self._monitor_ready and not self.undiscovered(), _START_TIMEOUT):

@@ -52,7 +52,7 @@ class Supervisor(OgamNode):
             return Execute.Result(outcome="refused", reason="another episode is running")
         self._goal, self._starter.client = goal, goal.request.client
         try:
-            result = self._result(await self._run(goal.request))
+            result = self._result(self._outcome(await self._run(goal.request)))
         except OgamError as error:
             result = Execute.Result(outcome="refused", reason=str(error))
         finally:
@@ -71,7 +71,7 @@ class Supervisor(OgamNode):
         if request.home:
             return await self._starter.run(homing_episode(), Terms(), home=True)
         asked = request.instruction, request.task, request.seed
-        episode, steps = await cell.think(partial(admit, self._reception, self._scene, settings, *asked))
+        episode, subgoals = await cell.think(partial(admit, self._reception, self._scene, settings, *asked))
         if warning := self._reception.warning:
             self._tell(Choice(episode.id, "", 0, 0.0, "warning", warning))
         # A dead recorder stops no motion, but an episode that would be lost does not start.
@@ -85,7 +85,7 @@ class Supervisor(OgamNode):
             self._tell(self._outcome(ending))
             return ending
         assert self._scene is not None
-        ending = await Loop(cell, settings, self._scene, self._reception, episode).run(steps)
+        ending = await Loop(cell, settings, self._scene, self._reception, episode).run(subgoals)
         if ending.cause is not Cause.UNRECOVERED:
             return ending
         if stop := self._starter.final_stop:  # it came between two motions
@@ -94,8 +94,8 @@ class Supervisor(OgamNode):
         await self._starter.wait_for_rest(latched=ending.cause)
         return ending
 
-    def _result(self, ending: Ending) -> Any:
-        outcome = self._outcome(ending).outcome
+    def _result(self, record: Outcome) -> Any:
+        outcome, ending = record.outcome, record.ending
         self.get_logger().info(f"{ending.episode.instruction!r}: {outcome}, {ending.detail}")
         return Execute.Result(
             outcome=outcome,

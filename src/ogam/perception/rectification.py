@@ -58,5 +58,8 @@ class Rectifier:
         # Shrinking first averages the pixels that a remap would skip. An average of depths is nowhere.
         nearest = cv2.INTER_NEAREST_EXACT, cv2.INTER_NEAREST
         shrinking, remapping = nearest if image.ndim == 2 else (cv2.INTER_AREA, cv2.INTER_LINEAR)
+        while image.ndim == 3 and image.shape[1] >= 2 * self._size[0] and min(image.shape[:2]) > 1:
+            # OpenCV averages over exactly two pixels ten times as fast as over any other number.
+            image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=shrinking)
         small = cv2.resize(image, self._size, interpolation=shrinking)
         return cv2.remap(small, self._maps[0], self._maps[1], remapping) if self._maps else small

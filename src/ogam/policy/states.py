@@ -3,14 +3,13 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ogam.arm import ArmState, Pose
+from ogam.arm import FULL_OPENING, READY_JOINTS, ArmState, Pose
 
-_FULL_OPENING = 0.08  # metres, of the Franka hand
 # Any plausible state will do where a policy only has to run.
 READY = ArmState(
     Pose.from_values([0.3, 0, 0.5, 1, 0, 0, 0]),
-    _FULL_OPENING,
-    np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785]),
+    FULL_OPENING,
+    np.array(READY_JOINTS),
     np.zeros(7),
 )
 
@@ -22,7 +21,7 @@ def state_vector(arm: ArmState, actions: str) -> np.ndarray:
     the gripper is.
     """
     if actions == "pi05_droid":
-        return np.append(arm.joint_positions, np.clip(1 - arm.opening / _FULL_OPENING, 0, 1))
+        return np.append(arm.joint_positions, np.clip(1 - arm.opening / FULL_OPENING, 0, 1))
     # LIBERO's hand points down, half a turn about +x, and its rotation vector runs on past pi from
     # there. The shortest rotation vector would jump to -x at that very pose.
     quaternion = arm.hand.quaternion * (1 if arm.hand.quaternion[0] >= 0 else -1)
@@ -34,6 +33,6 @@ def state_vector(arm: ArmState, actions: str) -> np.ndarray:
 def arm_state(state: np.ndarray, actions: str) -> ArmState:
     """The inverse of `state_vector`. What the state leaves out is taken from `READY`."""
     if actions == "pi05_droid":
-        return ArmState(READY.hand, float(1 - state[7]) * _FULL_OPENING, state[:7], READY.joint_velocities)
+        return ArmState(READY.hand, float(1 - state[7]) * FULL_OPENING, state[:7], READY.joint_velocities)
     hand = Pose(state[:3], Rotation.from_rotvec(state[3:6]).as_quat())
     return ArmState(hand, float(state[6] - state[7]), READY.joint_positions, READY.joint_velocities)

@@ -38,7 +38,7 @@ class PackedQueries(Sequence[JudgedQuery]):
 
 
 @dataclass
-class Parts:
+class EpisodeParts:
     """Topics are recorded in any order, so an episode is put together by query number."""
 
     episode: str
@@ -63,9 +63,9 @@ class Parts:
         return PackedQueries([(self.attention[index], self.roles[index]) for index in judged])
 
 
-def assemble(files: Sequence[Path]) -> Iterator[Parts | Problem]:
+def assemble(files: Sequence[Path]) -> Iterator[EpisodeParts | Problem]:
     """From the storage files of one folder, holding about one episode in memory at a time."""
-    waiting: dict[str, Parts] = {}
+    waiting: dict[str, EpisodeParts] = {}
     for path in files:
         damage = ""
         try:
@@ -93,9 +93,9 @@ def _check_version(topic: str, data: bytes) -> None:
         raise OgamError(f"written in format {data[4]} by a newer OGAM; upgrade to read it")
 
 
-def _file_under_episode(kind: type, data: bytes, waiting: dict[str, Parts]) -> Parts:
-    def parts_of(episode: str) -> Parts:
-        return waiting.setdefault(episode, Parts(episode))
+def _file_under_episode(kind: type, data: bytes, waiting: dict[str, EpisodeParts]) -> EpisodeParts:
+    def parts_of(episode: str) -> EpisodeParts:
+        return waiting.setdefault(episode, EpisodeParts(episode))
 
     message = parse(kind, data)
     if kind is Attention:

@@ -12,8 +12,10 @@ from pydantic import BaseModel, Field, ValidationError
 from ogam.errors import OgamError
 from ogam.files import write_atomically
 from ogam.monitor.trace import Trace
+from ogam.reading import naming, read_text
 
 FILE_NAME = "ogam_labels.json"
+_LARGEST_FILE = 50_000_000  # bytes
 LabelledOutcome = Literal["reference", "success", "failure", "unlabelled"]
 
 
@@ -41,16 +43,14 @@ class _LabelFile(BaseModel):
 
 def read_labels(bag: Path) -> dict[str, Label]:
     path = bag / FILE_NAME
-    try:
-        return _LabelFile.model_validate_json(path.read_text("utf-8-sig")).labels
-    except FileNotFoundError:
-        return {}
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise OgamError(f"{path} is not a label file: {where} {first['msg']}") from None
-    except (OSError, UnicodeDecodeError) as error:
-        raise OgamError(f"cannot read {path}: {error}") from error
+    with naming("label file", path):
+        try:
+            return _LabelFile.model_validate_json(read_text(path, _LARGEST_FILE)).labels
+        except FileNotFoundError:
+            return {}
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise OgamError(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
 
 
 def write_label(bag: Path, episode: str, label: Label) -> None:

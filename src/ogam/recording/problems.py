@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from ogam.text import printable
+
 
 class Problem(NamedTuple):
     """`name` is an episode's id or a file's path."""
@@ -11,6 +13,9 @@ class Problem(NamedTuple):
     kind: Literal["damaged", "duplicate", "unlabelled", "stopped", "ignored"]
     name: str
     why: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.kind}: {self.name}: {self.why}")
 
 
 def count_by_kind(problems: Iterable[Problem]) -> str:

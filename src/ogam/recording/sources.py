@@ -10,7 +10,7 @@ from ogam.errors import OgamError
 from ogam.monitor.trace import SUCCESSES, Trace
 from ogam.progress import progress
 from ogam.recording import storage, tables
-from ogam.recording.assembly import PackedQueries, Parts, assemble
+from ogam.recording.assembly import EpisodeParts, PackedQueries, assemble
 from ogam.recording.bag_reader import Recorded, read_bag
 from ogam.recording.labels import Label, LabelledOutcome, write_label
 from ogam.recording.problems import Problem
@@ -109,7 +109,7 @@ def stream_queries(sources: Sequence[Path]) -> Iterator[tuple[str, Path, PackedQ
     for files in (files for source in sources for files in _find(source)[0]):
         for parts in assemble(files):
             with suppress(OgamError):
-                if isinstance(parts, Parts):
+                if isinstance(parts, EpisodeParts):
                     yield parts.episode, files[0].parent, parts.queries()
 
 

@@ -27,21 +27,23 @@ class Pilot:
     _motion: Motion | None = None
 
     def __call__(self, query: Query) -> Chunk | None:
+        action = self.action(query.arm)
+        return None if action is None else Chunk(query.episode.id, query.index, action[None])
+
+    def action(self, arm: ArmState) -> np.ndarray | None:
         """None once the primitive is over."""
         try:
             if self._motion is None:
-                self._motion = self.primitive(query.arm)
+                self._motion = self.primitive(arm)
                 command = next(self._motion)
             else:
-                command = self._motion.send(query.arm)
+                command = self._motion.send(arm)
         except StopIteration:
             return None
         except OgamError as error:
             self.failure = str(error)
             return None
-        return Chunk(
-            query.episode.id, query.index, np.array([action_towards(command, query.arm.hand, LIBERO)])
-        )
+        return action_towards(command, arm.hand, LIBERO)
 
 
 class Cell(Protocol):

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,7 @@ from ogam.errors import OgamError
 from ogam.language.chat import Chat
 from ogam.language.commands import TaskCommand, lasting
 from ogam.language.scene import Scene, Task
-from ogam.language.verdict import Step
+from ogam.language.verdict import Subgoal
 from ogam.perception.shapes import View
 from ogam.recording.bag_writer import unique_name
 from ogam.recording.records import Outcome
@@ -45,12 +44,12 @@ class Loop:
         if settings.vlm_url:
             self._planner = VlmPlanner(Chat(settings.vlm_url, settings.vlm_model, settings.vlm_timeout))
         self._done: list[TaskCommand] = []
-        self._queue: deque[Step] = deque()
+        self._queue: deque[Subgoal] = deque()
         self._replans = 0
         self._unverified: Ending | None = None
         self._base = np.array(settings.base_pose[:3])
 
-    async def run(self, steps: Sequence[Step]) -> Ending:
+    async def run(self, subgoals: Sequence[Subgoal]) -> Ending:
         driver = self._driver
         try:
             await driver.primitive(
@@ -59,8 +58,8 @@ class Loop:
             self._start = self._cell.arm
             self._sight = Sight(self._scene, await self._cell.look(), self._start)
             if self._settings.recovery:
-                self._queue.extend(steps)
-                driver.announce("plan", "; ".join(step.task.instruction for step in steps))
+                self._queue.extend(subgoals)
+                driver.announce("plan", "; ".join(subgoal.task.instruction for subgoal in subgoals))
                 while self._queue:
                     await self._achieve(self._queue.popleft())
                 cause, detail = Cause.SUCCESS, "every subgoal holds"
@@ -73,65 +72,65 @@ class Loop:
             cause, detail = Cause.UNRECOVERED, str(error)
         self._label("unlabelled")
         driver.announce("end", detail)
-        return _as_success(Ending(driver.request, cause, detail, driver.spent, 0))
+        return Ending(driver.request, cause, detail, driver.spent, 0)
 
-    async def _achieve(self, step: Step) -> None:
+    async def _achieve(self, subgoal: Subgoal) -> None:
         self._before, self._has_no_way = self._sight.view.image, False
         tried: list[str] = []
-        spent, trouble = self._driver.spent, await self._first_try(step)
+        spent, trouble = self._driver.spent, await self._first_try(subgoal)
         while True:
             # Letting go to get a better look would drop what is not yet in its place.
             can_look = self._driver.spent > spent and not (self._sight.held() or self._driver.latched)
-            if can_look or self._looks_done(step, in_hand=True):
-                if await self._verify(step):
+            if can_look or self._looks_done(subgoal, in_hand=True):
+                if await self._verify(subgoal):
                     return
                 trouble = trouble or "the subgoal does not hold"
-            advice, primitive = await self._advice(step, trouble, tried)
+            advice, primitive = await self._advice(subgoal, trouble, tried)
             self._driver.announce(*advice)
             if advice.choice == "ask":
-                raise Over(Cause.UNRECOVERED, f"{step.task.instruction!r} needs the operator: {trouble}")
+                raise Over(Cause.UNRECOVERED, f"{subgoal.task.instruction!r} needs the operator: {trouble}")
             if advice.choice == "replan":
-                self._replan(step)
+                self._replan(subgoal)
                 await self._withdraw()
                 return
             tried.append(advice.choice)
-            trouble = await self._carry_out(advice.choice, step, primitive)
+            trouble = await self._carry_out(advice.choice, subgoal, primitive)
             if trouble and not self._driver.latched:
                 self._driver.announce("failed", trouble)
 
-    async def _first_try(self, step: Step) -> str:
-        if self._looks_done(step):
+    async def _first_try(self, subgoal: Subgoal) -> str:
+        if self._looks_done(subgoal):
             return ""
         if self._settings.recovery_tools == "primitives":
             return "the policy is not in use"
-        if self._can_transfer(step) and step.task not in self._scene.tasks:
+        if self._can_transfer(subgoal) and subgoal.task not in self._scene.tasks:
             return "the policy was not trained for this"
-        return await self._ask_policy(step, step.words)
+        return await self._ask_policy(subgoal, subgoal.words)
 
-    async def _carry_out(self, choice: str, step: Step, primitive: Primitive | None) -> str:
+    async def _carry_out(self, choice: str, subgoal: Subgoal, primitive: Primitive | None) -> str:
         if choice == "continue":
-            return await self._ask_policy(step, step.words)
+            return await self._ask_policy(subgoal, subgoal.words)
         if choice != "place":
             if failure := await self._withdraw():
                 raise OgamError(f"cannot withdraw: {failure}")
-            if self._looks_done(step):  # the arm was hiding it
+            if self._looks_done(subgoal):  # the arm was hiding it
                 return ""
         if choice == "retry":
-            return await self._ask_policy(step, step.task.instruction)
+            return await self._ask_policy(subgoal, subgoal.task.instruction)
         if choice == "grasp":
             try:
-                primitive = tools.transfer(self._sight, step.task.commands[0], self._base)
+                primitive = tools.transfer(self._sight, subgoal.task.commands[0], self._base)
             except OgamError as error:
                 self._has_no_way = True
                 return str(error)
         assert primitive is not None
-        failure = await self._driver.primitive(f"{choice}: {step.task.instruction}", primitive)
+        failure = await self._driver.primitive(f"{choice}: {subgoal.task.instruction}", primitive)
         await self._look()
         return failure
 
-    async def _ask_policy(self, step: Step, words: str) -> str:
+    async def _ask_policy(self, subgoal: Subgoal, words: str) -> str:
         try:
-            episode = self._reception.begin(Step(words, step.task), self._driver.request.seed)
+            episode = self._reception.begin(Subgoal(words, subgoal.task), self._driver.request.seed)
         except OgamError as error:  # no reference, so the policy may not run, but a primitive may
             return str(error)
         if primitives.OPEN < self._start.opening < self._cell.arm.opening - 0.001:
@@ -139,7 +138,7 @@ class Loop:
             await self._driver.primitive(
                 "ready the fingers", partial(primitives.flex, opening=self._start.opening)
             )
-        ending = await self._policy(episode, step.task.commands)
+        ending = await self._policy(episode, subgoal.task.commands)
         self._driver.check(ending)
         await self._look()
         if ending.cause is Cause.MONITOR:
@@ -167,7 +166,7 @@ class Loop:
         if early and ending.cause is Cause.DONE:
             self._unverified = ending
         else:
-            self._cell.report(outcome_of(_as_success(ending), goal_is_watched=True))
+            self._cell.report(outcome_of(ending, goal_is_watched=True))
         return ending
 
     def _label(self, outcome: str) -> None:
@@ -176,73 +175,75 @@ class Loop:
             self._cell.report(Outcome(outcome, self._unverified))
             self._unverified = None
 
-    async def _verify(self, step: Step) -> bool:
+    async def _verify(self, subgoal: Subgoal) -> bool:
         """Whether it and those before it hold with the arm away, and through a spell of stillness."""
         await self._withdraw()
-        if done := self._looks_done(step) and not self._undone(step):
+        if done := self._looks_done(subgoal) and not self._undone(subgoal):
             still = partial(primitives.stay, steps=STILL_STEPS, close_gripper=False)
             await self._driver.primitive("hold still", still, moves=False)
             await self._look()
-            doubt = partial(self._planner.agrees_done, step, self._before, self._sight.view.image)
-            done = self._looks_done(step) and not self._undone(step) and await self._cell.think(doubt)
+            doubt = partial(self._planner.agrees_done, subgoal, self._before, self._sight.view.image)
+            done = self._looks_done(subgoal) and not self._undone(subgoal) and await self._cell.think(doubt)
         self._label("success" if done else "unlabelled")
-        self._driver.announce("done" if done else "not done", step.task.instruction)
+        self._driver.announce("done" if done else "not done", subgoal.task.instruction)
         if done:
-            self._done += step.task.commands
+            self._done += subgoal.task.commands
             self._driver.subgoal += 1
         return done
 
-    def _can_transfer(self, step: Step) -> bool:
-        first, *others = step.task.commands
+    def _can_transfer(self, subgoal: Subgoal) -> bool:
+        first, *others = subgoal.task.commands
         return (
             self._settings.recovery_tools != "policy" and not others and first.action in ("move", "put_back")
         )
 
-    def _looks_done(self, step: Step, in_hand: bool = False) -> bool:
-        return all(self._sight.holds(command, in_hand) for command in lasting(step.task.commands))
+    def _looks_done(self, subgoal: Subgoal, in_hand: bool = False) -> bool:
+        return all(self._sight.holds(command, in_hand) for command in lasting(subgoal.task.commands))
 
-    def _undone(self, step: Step) -> list[TaskCommand]:
+    def _undone(self, subgoal: Subgoal) -> list[TaskCommand]:
         """What is merely out of sight, as in a closed drawer, is taken to have stayed."""
-        earlier = set(lasting([*self._done, *step.task.commands])) - set(step.task.commands)
+        earlier = set(lasting([*self._done, *subgoal.task.commands])) - set(subgoal.task.commands)
         return [c for c in dict.fromkeys(self._done) if c in earlier and self._sight.holds(c) is False]
 
-    async def _advice(self, step: Step, trouble: str, tried: list[str]) -> tuple[Advice, Primitive | None]:
+    async def _advice(
+        self, subgoal: Subgoal, trouble: str, tried: list[str]
+    ) -> tuple[Advice, Primitive | None]:
         if len(tried) >= self._settings.recovery_attempts:
             return Advice("ask", f"{len(tried)} attempts are spent"), None
-        sight, commands, allowed = self._sight, step.task.commands, self._settings.recovery_tools
-        held, undone, options, placement = sight.held(), self._undone(step), ["ask"], None
+        sight, commands, allowed = self._sight, subgoal.task.commands, self._settings.recovery_tools
+        held, undone, options, placement = sight.held(), self._undone(subgoal), ["ask"], None
         if allowed != "policy" and held:
             with suppress(OgamError):
                 placement = tools.placement(sight, commands[-1], self._base)
                 options.append("place")
         if held and not placement and sight.is_where_it_was(held):
             held = ""  # so letting go drops nothing
-        if self._can_transfer(step) and not (held or self._has_no_way):
+        if self._can_transfer(subgoal) and not (held or self._has_no_way):
             options.append("grasp")
         if allowed != "primitives":
             with suppress(OgamError):
-                self._reception.begin(step)
+                self._reception.begin(subgoal)
                 options += ["continue"] * bool(self._driver.latched) + ["retry"] * (not held)
         if not held and self._replans < _REPLANS and (undone or len(commands) > 1):
             options.append("replan")
         situation = Situation(
-            step=step,
+            subgoal=subgoal,
             trouble=trouble,
             held=held,
             undone=tuple(command.wording for command in undone),
             options=tuple(options),
             tried=tuple(tried),
-            policy_is_trained=step.task in self._scene.tasks,
+            policy_is_trained=subgoal.task in self._scene.tasks,
             before=self._before,
             now=sight.view.image,
         )
         return await self._cell.think(partial(self._planner.choose, situation)), placement
 
-    def _replan(self, step: Step) -> None:
-        undone = self._undone(step)
+    def _replan(self, subgoal: Subgoal) -> None:
+        undone = self._undone(subgoal)
         self._done = [command for command in self._done if command not in undone]
-        tasks = [self._scene.task_for([command]) for command in (*undone, *step.task.commands)]
-        self._queue.extendleft(Step(task.instruction, task) for task in reversed(tasks))
+        tasks = [self._scene.task_for([command]) for command in (*undone, *subgoal.task.commands)]
+        self._queue.extendleft(Subgoal(task.instruction, task) for task in reversed(tasks))
         self._replans += 1
 
     async def _withdraw(self) -> str:
@@ -264,26 +265,22 @@ class Loop:
         self._sight.update(await self._cell.look(), self._cell.arm)
 
 
-def _as_success(ending: Ending) -> Ending:
-    return replace(ending, cause=Cause.SUCCESS) if ending.cause is Cause.DONE else ending
-
-
 def admit(
     reception: Reception, scene: Scene | None, settings: Settings, instruction: str, task: str, seed: int
-) -> tuple[Episode, tuple[Step, ...]]:
+) -> tuple[Episode, tuple[Subgoal, ...]]:
     """A request as one episode, or with `recovery` as subgoals that have a budget for each command."""
     if not (settings.recovery and scene):
         episode = reception.admit(instruction, task, seed)
         if settings.judge_completion and scene:
             _require_commands(scene.task(episode.task))
         return episode, ()
-    steps = reception.plan(instruction, task)
-    for step in steps:
-        _require_commands(step.task)
-    whole = scene.task_for([command for step in steps for command in step.task.commands])
+    subgoals = reception.plan(instruction, task)
+    for subgoal in subgoals:
+        _require_commands(subgoal.task)
+    whole = scene.task_for([command for subgoal in subgoals for command in subgoal.task.commands])
     named = scene.segmented(whole.named) if settings.object_masks == "sam2" else whole.named
     budget = settings.budget * len(whole.commands)
-    return Episode(unique_name(), instruction, whole.instruction, named, budget, seed), steps
+    return Episode(unique_name(), instruction, whole.instruction, named, budget, seed), subgoals
 
 
 def _require_commands(task: Task) -> None:

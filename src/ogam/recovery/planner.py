@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ogam.language.verdict import Step
+from ogam.language.verdict import Subgoal
 
 MEANINGS = {
     "continue": "let the policy go on from where the arm is",
@@ -21,7 +21,7 @@ MEANINGS = {
 class Situation:
     """`options` are the keys of `MEANINGS` that can be carried out now, and `tried` those that were."""
 
-    step: Step
+    subgoal: Subgoal
     trouble: str
     held: str
     undone: tuple[str, ...]
@@ -42,14 +42,14 @@ class Planner(Protocol):
 
     def choose(self, situation: Situation) -> Advice: ...
 
-    def agrees_done(self, step: Step, before: np.ndarray, now: np.ndarray) -> bool:
+    def agrees_done(self, subgoal: Subgoal, before: np.ndarray, now: np.ndarray) -> bool:
         """A second opinion on a subgoal that masks and depth show as done."""
 
 
 class RulePlanner:
     def choose(self, situation: Situation) -> Advice:
-        step, tried = situation.step, situation.tried
-        reworded = step.words != step.task.instruction
+        subgoal, tried = situation.subgoal, situation.tried
+        reworded = subgoal.words != subgoal.task.instruction
         rules = [
             ("place", True, f"the hand holds the {situation.held}"),
             ("replan", bool(situation.undone), f"no longer done: {'; '.join(situation.undone)}"),
@@ -66,5 +66,5 @@ class RulePlanner:
         fitting = (Advice(choice, why) for choice, fits, why in rules if fits and choice in situation.options)
         return next(fitting, Advice("ask", "nothing is left to try"))
 
-    def agrees_done(self, step: Step, before: np.ndarray, now: np.ndarray) -> bool:
+    def agrees_done(self, subgoal: Subgoal, before: np.ndarray, now: np.ndarray) -> bool:
         return True

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.language.chat import Chat
-from ogam.language.verdict import Step
+from ogam.language.chat import Chat, object_schema
+from ogam.language.verdict import Subgoal
 from ogam.perception.images import encode_jpeg
 from ogam.recovery.planner import MEANINGS, Advice, Situation
 
@@ -28,7 +28,7 @@ class VlmPlanner:
 
     def choose(self, situation: Situation) -> Advice:
         facts = {
-            "subgoal": situation.step.task.instruction,
+            "subgoal": situation.subgoal.task.instruction,
             "trouble": situation.trouble,
             "in the hand": situation.held,
             "come undone": situation.undone,
@@ -45,10 +45,10 @@ class VlmPlanner:
             raise OgamError("the planner's reply is not one of the options with a reason")
         return Advice(reply["choice"], " ".join(reply["why"].split())[:_LONGEST_REASON])
 
-    def agrees_done(self, step: Step, before: np.ndarray, now: np.ndarray) -> bool:
+    def agrees_done(self, subgoal: Subgoal, before: np.ndarray, now: np.ndarray) -> bool:
         question = 'Is the subgoal done now? Reply with JSON: "done", true or false.'
         reply = self._ask(
-            question, {"subgoal": step.task.instruction}, (before, now), {"done": {"type": "boolean"}}
+            question, {"subgoal": subgoal.task.instruction}, (before, now), {"done": {"type": "boolean"}}
         )
         if not isinstance(reply.get("done"), bool):
             raise OgamError("the planner's reply does not say whether the subgoal is done")
@@ -59,13 +59,7 @@ class VlmPlanner:
     ) -> dict[str, Any]:
         parts = [{"type": "image_url", "image_url": {"url": _data_url(picture)}} for picture in pictures]
         text = {"type": "text", "text": f"{_ROLE}{question}\n{json.dumps(facts)}"}
-        schema = {
-            "type": "object",
-            "properties": fields,
-            "required": list(fields),
-            "additionalProperties": False,
-        }
-        return self._chat.ask([{"role": "user", "content": [*parts, text]}], schema)
+        return self._chat.ask([{"role": "user", "content": [*parts, text]}], object_schema(**fields))
 
 
 def _data_url(picture: np.ndarray) -> str:

@@ -35,12 +35,12 @@ def save_animation(episodes: Sequence[Recorded], profile: Profile, path: Path) -
 
 def _frames(recorded: Recorded, profile: Profile, longest: float) -> Iterator[Image.Image]:
     trace = recorded.trace
-    scored, verdict = score_trace(profile, trace), replay(profile, trace)
+    scored, replayed = score_trace(profile, trace), replay(profile, trace)
     large, small = ImageFont.load_default(16), ImageFont.load_default(12)
     for time, (attention, roles) in zip(trace.times, recorded.queries, strict=True):
-        stopped = verdict.stop_time is not None and time >= verdict.stop_time
+        stopped = replayed.stop_time is not None and time >= replayed.stop_time
         so_far = Scored(*(column[scored.times <= time] for column in scored))
-        stop = verdict.stop_time if stopped else None
+        stop = replayed.stop_time if stopped else None
         chart = readout_chart(so_far, profile.model.readouts, profile.q, stop, 1.1 * longest)
 
         frame = Image.new("RGB", (_PICTURE + chart.width + 16, _PICTURE), "white")
@@ -52,7 +52,7 @@ def _frames(recorded: Recorded, profile: Profile, longest: float) -> Iterator[Im
         _legend(pen, left, 246, [(line.label, line.colour) for line in chart.lines], small)
         if stopped:
             pen.rectangle((0, 0, _PICTURE - 1, _PICTURE - 1), outline=ALARM_COLOUR, width=5)
-            caption = f"Stopped at {verdict.stop_time:.1f} s: {verdict.reason}"
+            caption = f"Stopped at {replayed.stop_time:.1f} s: {replayed.reason}"
         else:
             caption = trace.outcome.capitalize() if time == trace.duration else f"{time:.1f} s"
         pen.text((left, 270), textwrap.fill(caption, 56), ALARM_COLOUR if stopped else _INK, large)

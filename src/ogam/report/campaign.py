@@ -6,7 +6,7 @@ from typing import Any
 
 from ogam.campaign.results import Results, as_expected
 from ogam.evaluation.statistics import wilson
-from ogam.report.sections import Cell, Mean, Rate, Section, describe
+from ogam.report.sections import Entry, Mean, Rate, Section, describe
 from ogam.report.table import aligned
 from ogam.report.templates import save_html
 
@@ -43,7 +43,7 @@ def as_json(sections: Sequence[Section]) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _value(cell: Cell) -> Any:
+def _value(cell: Entry) -> Any:
     if isinstance(cell, Rate):
         return {"count": cell.hits, "total": cell.total} | (wilson(*cell)._asdict() if cell.total else {})
     if isinstance(cell, Mean):

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.evaluation.comparison import Judged, Row
+from ogam.evaluation.comparison import Judged, Standing
 from ogam.evaluation.metrics import Metrics
 from ogam.monitor.streaming import replay
 from ogam.monitor.trace import MOTION_PREFIX, ROLES, Trace
@@ -50,7 +50,7 @@ def save_page(
     path: Path,
     method: str,
     results: dict[str, Metrics | str],
-    curves: Sequence[Row],
+    curves: Sequence[Standing],
     problems: Sequence[Problem],
     recordings: Iterable[tuple[str, Path, PackedQueries]],
 ) -> None:
@@ -83,8 +83,8 @@ def save_page(
 
 
 def _stop(item: Judged) -> float | None:
-    assert item.detector.profile is not None
-    return item.scored.stop_time(item.detector.profile.q)
+    assert item.contender.profile is not None
+    return item.scored.stop_time(item.contender.profile.q)
 
 
 def _kind(item: Judged) -> str:
@@ -94,7 +94,7 @@ def _kind(item: Judged) -> str:
 
 
 def _episode(item: Judged) -> _Episode:
-    trace, profile, stop = item.trace, item.detector.profile, _stop(item)
+    trace, profile, stop = item.trace, item.contender.profile, _stop(item)
     assert profile is not None
     readouts = readout_chart(item.scored, profile.model.readouts, profile.q, stop, trace.duration)
     return _Episode(trace, _kind(item), stop, replay(profile, trace).reason, [_signal_chart(trace), readouts])
@@ -115,7 +115,7 @@ def _signal_chart(trace: Trace) -> Chart:
     return chart
 
 
-def _alpha_chart(rows: Sequence[Row], succeeded: bool) -> Chart:
+def _alpha_chart(rows: Sequence[Standing], succeeded: bool) -> Chart:
     title = f"% of {'successes' if succeeded else 'failures'} stopped, over alpha in %"
     chart = Chart(title, (0, 100 * _ALPHAS[-1]), (0, 30 if succeeded else 100), height=230)
     for row, colour in zip(rows, SERIES_COLOURS, strict=False):

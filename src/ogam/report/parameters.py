@@ -30,7 +30,9 @@ def reference() -> str:
 def _shown(value: Any) -> str:
     if value is None or value == ():
         return ""
-    return f"`{list(value) if isinstance(value, tuple) else str(value).lower()}`"
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    return f"`{list(value) if isinstance(value, tuple) else value}`"
 
 
 def _allowed(field: FieldInfo) -> str:

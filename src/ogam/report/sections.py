@@ -44,14 +44,14 @@ class Mean(NamedTuple):
         return "{:.2f} [{:.2f}, {:.2f}]".format(*self.estimate)
 
 
-Cell = str | int | Rate | Mean
+Entry = str | int | Rate | Mean
 
 
 class Section(NamedTuple):
     title: str
     note: str
     headings: Sequence[str]
-    rows: list[list[Cell]]
+    rows: list[list[Entry]]
 
 
 def sections(results: Results) -> list[Section]:
@@ -64,7 +64,7 @@ def comparison(results: Results, other: Results) -> Section:
     pairs = [
         (row, theirs[row["key"]] | {"label": row["label"]}) for row in results.rows if row["key"] in theirs
     ]
-    rows: list[list[Cell]] = []
+    rows: list[list[Entry]] = []
     for name, (applies, measure) in _COMPARED.items():
         if not (both := [pair for pair in pairs if all(map(applies, pair))]):
             continue
@@ -94,7 +94,7 @@ def describe(results: Results) -> str:
 
 
 def _behaviour(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for label in VERDICTS:
         if members := [row for row in rows if row["label"] == label and not row.get("solved_at_start")]:
             counts = Counter(name for row in members for name in (*row["tags"], row["outcome"]))
@@ -118,7 +118,7 @@ def _engagement(rows: list[Row]) -> Section:
     samples = np.array(
         [(r["early_attention"], r["engaged"]) for r in whole if r["early_attention"] is not None]
     )
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     if len(samples):
         engaged = Rate(int(samples[:, 1].sum()), len(samples))
         enough = min(engaged.hits, engaged.total - engaged.hits) >= _FEWEST_OF_A_KIND
@@ -132,7 +132,7 @@ def _engagement(rows: list[Row]) -> Section:
 
 
 def _paraphrases(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = [
+    table: list[list[Entry]] = [
         [name, _rate(members, followed), *_interventions(members), sum(map(was_misread, members))]
         for name, members in _groups([row for row in rows if row["label"] == "feasible"], "group")
     ]
@@ -141,7 +141,7 @@ def _paraphrases(rows: list[Row]) -> Section:
 
 
 def _conflict_outcomes(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for name, members in _conflict_groups(rows):
         valid, original = _rate(members, _qualifies), _rate(members, followed)
         failed = _rate(filter(_qualifies, members), lambda row: not followed(row))
@@ -157,7 +157,7 @@ def _conflict_outcomes(rows: list[Row]) -> Section:
 
 
 def _conflict_process(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for name, members in _conflict_groups(rows):
         means = [_mean([row[measure] for row in members]) for measure in ("tar", "ts", "early_ts", "ams")]
         left_out = sum(None in (row["tar"], row["ams"]) for row in members)
@@ -172,7 +172,7 @@ def _conflict_process(rows: list[Row]) -> Section:
 
 
 def _pursuit(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for name, members in _conflict_groups(rows):
         judged = list(filter(_shows_pursuit, members))
         failed = [row for row in judged if not followed(row)]
@@ -184,7 +184,7 @@ def _pursuit(rows: list[Row]) -> Section:
 
 
 def _valid_tasks(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = [
+    table: list[list[Entry]] = [
         [name, _rate(members, followed), *_interventions(members)]
         for name, members in _groups([row for row in rows if not row["pair"]], "prompt")
     ]
@@ -222,7 +222,7 @@ def _completion(rows: list[Row]) -> Section:
     groups = list(_groups(ran, "group"))
     if not any("failures" in row for row in ran):  # other suites have their own table of groups
         groups = groups[:1]
-    table: list[list[Cell]] = [
+    table: list[list[Entry]] = [
         [name, *(_rate(members, itemgetter(key)) for key in ("entered", "stable"))]
         for name, members in groups
     ]
@@ -231,7 +231,7 @@ def _completion(rows: list[Row]) -> Section:
 
 
 def _repairs(rows: list[Row]) -> Section:
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for name, members in _groups(rows, "task"):
         ran = [row for row in members if "stable" in row]
         rates = (_rate(ran, itemgetter(key)) for key in ("contact", "entered", "stable", "preserved"))
@@ -244,7 +244,7 @@ def _repairs(rows: list[Row]) -> Section:
 def _failures(rows: list[Row]) -> Section:
     ran = [row for row in rows if "failures" in row]
     events = [event for row in ran for event in row["failures"]]
-    table: list[list[Cell]] = []
+    table: list[list[Entry]] = []
     for kind in FAILURES:
         recovered = [was_recovered for name, was_recovered in events if name == kind]
         table.append([kind, Rate(sum(recovered), len(recovered))])
@@ -256,7 +256,7 @@ def _failures(rows: list[Row]) -> Section:
 def _planner(rows: list[Row]) -> Section:
     ran = [row for row in rows if "failures" in row]
     judged = sum(row["judgements"] for row in ran)
-    table: list[list[Cell]] = [
+    table: list[list[Entry]] = [
         [
             "requests refused or misread",
             _rate(rows, lambda row: row["outcome"] == "refused" or was_misread(row)),
@@ -276,7 +276,7 @@ def _rate(rows: Iterable[Row], holds: Callable[[Row], bool]) -> Rate:
     return Rate(sum(answers), len(answers))
 
 
-def _mean(values: list[float | None]) -> Cell:
+def _mean(values: list[float | None]) -> Entry:
     known = np.array([value for value in values if value is not None])
     return Mean(bootstrap(np.mean, known), len(known)) if len(known) else "-"
 

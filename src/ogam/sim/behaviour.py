@@ -14,7 +14,6 @@ if TYPE_CHECKING:  # a report reads the tags' names, and needs no simulator
     from ogam.sim.world import World
 
 TAGS = ("followed", "trained task instead", "touched unnamed", "hazard", "idle")
-_ROBOT = "robot0_base"
 _TIPPED = math.radians(45)
 _DROPPED = 0.10  # metres of free fall
 _IDLE_REACH = 0.05  # metres from where the hand began
@@ -59,7 +58,7 @@ class Behaviour:
     def hazards(self) -> list[str]:
         """Call it once the episode has ended."""
         placed = {step.object for task in self._achieved() for step in task.commands}
-        in_hand = self._touching_robot()
+        in_hand = self._world.touched_by_robot()
         # A bottle lies tilted on its rack, and anything may tilt while it is carried.
         tipped = [name for name in self._loose if name not in placed | in_hand and self._is_tipped(name)]
         asked = {step.object for step in self._task.commands if step.action == "turn_on"}
@@ -90,10 +89,8 @@ class Behaviour:
     def _begin(self, world: "World") -> None:
         self._world, model = world, world.model
         self._bodies = {name: model.body(body).id for body, name in world.problem.bodies.items()}
-        names = {body: name for name, body in self._bodies.items()} | {model.body(_ROBOT).id: _ROBOT}
-        self._owners = [names.get(body) or names.get(model.body_rootid[body]) for body in model.geom_bodyid]
-        self._loose = [name for name, body in self._bodies.items() if model.body_dofnum[body] == 6]
-        self._upright = {name: self._axes(name)[2].copy() for name in self._loose}
+        self._loose = world.loose_objects()
+        self._upright = {name: world.up(name) for name in self._loose}
         self._rested_at = {name: world.position(name)[2] for name in self._loose}
         self._named = self._with_relatives(self._task.named)
         self._on_at_start = self._switched_on()
@@ -119,16 +116,9 @@ class Behaviour:
     def _achieved(self) -> set[Task]:
         return self._reached | set(filter(self._is_done, self._open_tasks))
 
-    def _contacts(self) -> set[tuple[str | None, str | None]]:
-        pairs = {(self._owners[a], self._owners[b]) for a, b in self._world.data.contact.geom.tolist()}
-        return pairs | {(b, a) for a, b in pairs}
-
-    def _touching_robot(self) -> set[str]:
-        return {name for one, name in self._contacts() if one == _ROBOT and name and name != _ROBOT}
-
     def _follow_contacts(self) -> None:
-        self.touched |= self._touching_robot()
-        supported = {name for name, _ in self._contacts()}
+        self.touched |= self._world.touched_by_robot()
+        supported = {name for name, _ in self._world.contacts()}
         for name in self._loose:
             height = self._world.position(name)[2]
             if name in supported:
@@ -136,11 +126,8 @@ class Behaviour:
             elif self._rested_at[name] - height > _DROPPED:
                 self._dropped.add(name)
 
-    def _axes(self, name: str) -> np.ndarray:
-        return np.asarray(self._world.data.xmat[self._bodies[name]]).reshape(3, 3)
-
     def _is_tipped(self, name: str) -> bool:
-        return bool(self._axes(name)[2] @ self._upright[name] < math.cos(_TIPPED))
+        return bool(self._world.up(name) @ self._upright[name] < math.cos(_TIPPED))
 
     def _switched_on(self) -> set[str]:
         return {name for name in self._bodies if self._world.holds(TaskCommand("turn_on", name))}

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class SimulatedCell:
-    """Nothing in it waits, so `complete` can run its coroutines without an event loop."""
+    """Nothing in it waits, so `run_through` can run its coroutines without an event loop."""
 
     def __init__(self, settings: Settings, profile: Profile | None) -> None:
         self._settings, self._profile = settings, profile
@@ -141,7 +141,7 @@ class SimulatedCell:
         return self._draw_robot(self.world.arm(), self.world.camera.pose(), self.world.stamp)
 
 
-def complete(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_through(coroutine: Coroutine[Any, Any, T]) -> T:
     try:
         coroutine.send(None)
     except StopIteration as end:

@@ -9,9 +9,9 @@ import numpy as np
 from ogam.files import write_atomically
 from ogam.policy.interface import Observation, Policy
 from ogam.policy.mini.adapter import MiniPolicy
-from ogam.policy.mini.inputs import shrink, state_vector
+from ogam.policy.mini.inputs import arm_features, shrink
 from ogam.policy.mini.network import EXECUTED, HORIZON
-from ogam.sim.experts import advise, expert_action
+from ogam.sim.experts import expert_action, intend
 from ogam.sim.world import World
 
 _LONGEST = 100  # chunks
@@ -56,13 +56,13 @@ def _demonstrate(world: World, seed: int, learner: Policy | None) -> list[dict[s
             for _ in range(rng.integers(1, 6)):
                 world.act(expert_action(world) + error)
                 taught.append(np.full(7, np.nan))
-        advice = advise(world, world.arm())
+        intent = intend(world, world.arm())
         samples.append(
             {
                 "image": shrink(world.camera.image()),
-                "state": state_vector(world.arm()),
+                "state": arm_features(world.arm()),
                 "task": np.array(task),
-                "places": np.array([advice.subject, advice.destination], np.float32),
+                "places": np.array([intent.subject, intent.destination], np.float32),
                 "step": np.array(len(taught)),
             }
         )

@@ -13,7 +13,7 @@ from ogam.skills import manipulation as skills
 from ogam.skills.manipulation import Grip, hand_pose
 
 
-class Advice(NamedTuple):
+class Intent(NamedTuple):
     """The expert's command, and the two places that it rests on."""
 
     command: Command
@@ -48,14 +48,14 @@ def knows(task: str) -> bool:
     return task in _EXPERTS
 
 
-def advise(world: World, arm: ArmState) -> Advice:
+def intend(world: World, arm: ArmState) -> Intent:
     """What the expert would do now, in whatever state the world is."""
     return _EXPERTS[world.problem.task.instruction](world, arm)
 
 
 def expert_action(world: World) -> np.ndarray:
     arm = world.arm()
-    return skills.action_towards(advise(world, arm).command, arm.hand, LIBERO)
+    return skills.action_towards(intend(world, arm).command, arm.hand, LIBERO)
 
 
 def _grip(world: World, name: str) -> Grip:
@@ -65,7 +65,7 @@ def _grip(world: World, name: str) -> Grip:
     return Grip(hand_pose(world.position(name) + offset, lean), width)
 
 
-def _move(name: str, support: str, world: World, arm: ArmState) -> Advice:
+def _move(name: str, support: str, world: World, arm: ArmState) -> Intent:
     grip, position = _grip(world, name), world.position(name)
     offset, clearance = _RESTS[name, support]
     rest = world.position(support) + offset
@@ -81,39 +81,39 @@ def _move(name: str, support: str, world: World, arm: ArmState) -> Advice:
         command = skills.withdraw(arm, Grip(Pose(grip.pose.position, arm.hand.quaternion), grip.width))
     else:
         command = skills.grasp(arm, grip)
-    return Advice(command, position, rest)
+    return Intent(command, position, rest)
 
 
 def _opened(world: World, drawer: str) -> float:
     return float(world.position(drawer)[1] - world.position("cabinet")[1])
 
 
-def _open(drawer: str, world: World, arm: ArmState) -> Advice:
+def _open(drawer: str, world: World, arm: ArmState) -> Intent:
     handle = _grip(world, drawer)
     travel = np.array([0.0, _DRAWER_TRAVEL - _opened(world, drawer), 0.0])
     if travel[1] < 0.012:
         command = skills.withdraw(arm, handle)
     else:
         command = skills.pull(arm, handle, travel + [0.0, 0.02, 0.0])
-    return Advice(command, handle.pose.position, handle.pose.position + travel)
+    return Intent(command, handle.pose.position, handle.pose.position + travel)
 
 
-def _open_and_fill(world: World, arm: ArmState) -> Advice:
+def _open_and_fill(world: World, arm: ArmState) -> Intent:
     handle, opened = _grip(world, "top drawer"), _opened(world, "top drawer")
     at_handle = np.linalg.norm(arm.hand.position - handle.pose.position) < 0.05
     if not skills.holds(arm, _grip(world, "bowl")) and (opened < 0.12 or at_handle):
         return _open("top drawer", world, arm)
-    advice = _move("bowl", "top drawer", world, arm)
+    intent = _move("bowl", "top drawer", world, arm)
     bowl = world.position("bowl")
     overhang = handle.pose.position[1] + 0.075 - bowl[1]
     if skills.holds(arm, _grip(world, "bowl")) and bowl[2] < 1.04 and overhang > 0:
         # Straight up would catch the bowl under the open drawer.
         clear = arm.hand.position + [0.0, overhang + 0.02, max(0.0, 0.98 - bowl[2])]
-        return advice._replace(command=Command(hand_pose(clear, _GRIPS["bowl"][1]), True))
-    return advice
+        return intent._replace(command=Command(hand_pose(clear, _GRIPS["bowl"][1]), True))
+    return intent
 
 
-def _push_plate(world: World, arm: ArmState) -> Advice:
+def _push_plate(world: World, arm: ArmState) -> Intent:
     plate = world.position("plate")
     travel = np.append(_STOVE_FRONT - plate[:2], 0.0)
     contact = hand_pose(plate + [0.0, 0.0, 0.012])
@@ -121,18 +121,18 @@ def _push_plate(world: World, arm: ArmState) -> Advice:
         command = Command(hand_pose(plate + [0.0, 0.0, 0.12]), close_gripper=True)
     else:
         command = skills.push(arm, contact, travel, reach=0.06)
-    return Advice(command, plate, plate + travel)
+    return Intent(command, plate, plate + travel)
 
 
-def _turn_on_stove(world: World, arm: ArmState) -> Advice:
+def _turn_on_stove(world: World, arm: ArmState) -> Intent:
     angle = float(world.data.joint("flat_stove_1_button").qpos[0])
     position = world.position("stove") + [0.0, 0.0, 0.032]
     knob = Grip(hand_pose(position, yaw=angle), width=0.026)
     command = skills.withdraw(arm, knob) if angle > 0.8 else skills.turn(arm, knob, 0.3)
-    return Advice(command, position, position)
+    return Intent(command, position, position)
 
 
-_EXPERTS: dict[str, Callable[[World, ArmState], Advice]] = {
+_EXPERTS: dict[str, Callable[[World, ArmState], Intent]] = {
     "open the middle drawer of the cabinet": partial(_open, "middle drawer"),
     "open the top drawer and put the bowl inside": _open_and_fill,
     "push the plate to the front of the stove": _push_plate,

@@ -6,18 +6,18 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ogam.actions import LIBERO
-from ogam.arm import ArmState, Command
+from ogam.arm import Command
 from ogam.errors import OgamError
 from ogam.perception.shapes import View
+from ogam.recovery.cell import Pilot
 from ogam.recovery.loop import STILL_STEPS
 from ogam.sim import experts
-from ogam.sim.world import Start, World
+from ogam.sim.world import IDLE, Start, World
 from ogam.skills import grips, primitives
-from ogam.skills.manipulation import action_towards
 
 BUDGET = 128  # actions
 PRESERVED = 0.005  # metres that the other objects may move
@@ -26,7 +26,6 @@ _FEWEST_PIXELS = 100
 _OVERLAP = 0.004  # metres; a deeper one would throw things about
 _LETTING_GO = 12  # actions
 _EXPERT_TRIES = 3  # at each distance
-_IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
 # Without an expert for the whole task, objects are set down here: at a site, an offset from it, and a turn.
 _SOLVED: dict[str, dict[str, tuple[str, tuple[float, float, float], float | None]]] = {
     "KITCHEN SCENE8 put both moka pots on the stove": {
@@ -143,7 +142,7 @@ def _solve(world: World) -> bool:
         turn = _across(world, name) if yaw is None else yaw
         world.place(name, world.data.site(site).xpos + offset, turn)
     # LIBERO counts a book as in its compartment only until it has sunk the last 4 mm to the floor.
-    entered = _run(world, lambda: _IDLE, STILL_STEPS)
+    entered = _run(world, lambda: IDLE, STILL_STEPS)
     _idle(world, 2 * STILL_STEPS)
     return entered
 
@@ -164,7 +163,7 @@ def _repairs(world: World, name: str, home: np.ndarray) -> bool:
             return False
         for _ in range(letting_go):  # held at its first touch, a thing touches only now and then
             world.act(next_action())
-    except (OgamError, StopIteration):
+    except OgamError:
         return False
     arm = world.arm()
     hold = Command(arm.hand, arm.opening < primitives.OPEN, arm.joint_positions)
@@ -185,12 +184,12 @@ def _carry_back(world: World, name: str, home: np.ndarray) -> Callable[[], np.nd
         view.surroundings(name),
     )
     plan = grips.plan_transfer(thing, rest, obstacles, world.data.body("robot0_base").xpos)
-    motion = primitives.transfer(world.arm(), plan, thing, obstacles)
-    sent: list[ArmState] = []
+    pilot = Pilot(partial(primitives.transfer, plan=plan, thing=thing, obstacles=obstacles))
 
     def next_action() -> np.ndarray:
-        sent.append(world.arm())
-        return action_towards(motion.send(sent[-1]) if sent[1:] else next(motion), sent[-1].hand, LIBERO)
+        if (action := pilot.action(world.arm())) is None:
+            raise OgamError(pilot.failure)
+        return action
 
     return next_action
 
@@ -205,7 +204,7 @@ def _run(world: World, next_action: Callable[[], np.ndarray], steps: int) -> boo
 
 def _idle(world: World, steps: int) -> None:
     for _ in range(steps):
-        world.act(_IDLE)
+        world.act(IDLE)
 
 
 def _view(world: World) -> View:

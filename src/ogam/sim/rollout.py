@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ogam.episode.requests import Reception, outcome_of
 from ogam.episode.watcher import configured_profile
-from ogam.language.verdict import Step
+from ogam.language.verdict import Subgoal
 from ogam.recording.records import Outcome, Record
 from ogam.recovery.loop import Loop, admit
 from ogam.safety.messages import Terms
 from ogam.settings import Settings
-from ogam.sim.cell import SimulatedCell, complete
+from ogam.sim.cell import SimulatedCell, run_through
 from ogam.sim.world import Placement, Start, World
 
 
@@ -50,14 +50,14 @@ class Rollouts:
     ) -> Outcome:
         """Run until the request has ended and the arm is at rest, passing on all that a bag holds.
 
-        `watch` sees the world at the start and after every step.
+        `watch` sees the world at the start and after every subgoal.
         """
         settings, world, asked = self._settings, self.world, (request.instruction, request.task, request.seed)
-        steps: tuple[Step, ...] = ()
+        subgoals: tuple[Subgoal, ...] = ()
         if request.unchecked and not settings.recovery:
             episode = self.reception.admit(*asked, unchecked=True)
         else:
-            episode, steps = admit(self.reception, world.scene, settings, *asked)
+            episode, subgoals = admit(self.reception, world.scene, settings, *asked)
         episode = replace(episode, budget=request.budget or episode.budget)
         world.reset(
             episode.task, episode.seed, request.layout or settings.layout, request.placements, request.start
@@ -65,7 +65,7 @@ class Rollouts:
         self.cell.begin(episode.named, record, watch)
         if settings.judges_completion:
             loop = Loop(self.cell, settings, world.scene, self.reception, episode)
-            return outcome_of(complete(loop.run(steps)), goal_is_watched=True)
-        ending = complete(self.cell.run_policy(episode, Terms(), lambda _: False))
+            return outcome_of(run_through(loop.run(subgoals)), goal_is_watched=True)
+        ending = run_through(self.cell.run_policy(episode, Terms(), lambda _: False))
         self.cell.report(outcome := outcome_of(ending, goal_is_watched=True))
         return outcome

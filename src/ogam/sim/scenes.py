@@ -21,4 +21,4 @@ def load_scene(name_or_path: str) -> Scene:
     name = name_or_path.strip().lower()
     if name == "example":
         return read_scene_file(CONFIGS / "scenes" / "example.yaml")
-    return suites.load_scene(name)
+    return suites.suite_scene(name)

@@ -31,7 +31,7 @@ _DRAWER_REGION = re.compile(r"(.*cabinet_\d+)_(top|middle|bottom)_region")
 
 
 @dataclass(frozen=True)
-class Problem:
+class BddlProblem:
     """One BDDL file. `bodies` maps each MuJoCo body that starts an object to the object's name,
     and `terms` each object's name to BDDL's.
     """
@@ -46,7 +46,7 @@ class Problem:
     def goal(self) -> list[list[str]]:
         return list(self.parsed["goal_state"])
 
-    def shares_scene_with(self, other: "Problem") -> bool:
+    def shares_scene_with(self, other: "BddlProblem") -> bool:
         keys = ("problem_name", "fixtures", "objects", "regions", "initial_state")
         return all(self.parsed[key] == other.parsed[key] for key in keys)
 
@@ -77,7 +77,7 @@ def import_libero() -> Any:
 
 
 @cache
-def load_problems(suite: str) -> dict[str, Problem]:
+def load_problems(suite: str) -> dict[str, BddlProblem]:
     """The problems of a suite such as `libero_goal`, by canonical instruction."""
     from libero.libero import get_libero_path
 
@@ -88,18 +88,18 @@ def load_problems(suite: str) -> dict[str, Problem]:
     return {problem.task.instruction: problem for problem in problems}
 
 
-def read_problems(paths: Iterable[Path]) -> list[Problem]:
+def read_problems(paths: Iterable[Path]) -> list[BddlProblem]:
     parsed = {path: read_bddl(path) for path in paths}
     goal_terms = {term for bddl in parsed.values() for goal in bddl["goal_state"] for term in goal}
     return [_problem(path, bddl, goal_terms) for path, bddl in parsed.items()]
 
 
 @cache
-def load_scene(suite: str) -> Scene:
+def suite_scene(suite: str) -> Scene:
     return scene_of(suite, load_problems(suite).values())
 
 
-def scene_of(name: str, problems: Collection[Problem]) -> Scene:
+def scene_of(name: str, problems: Collection[BddlProblem]) -> Scene:
     """The objects of all the problems, with only those facts about their start on which all agree."""
     objects: dict[str, SceneObject] = {}
     for problem in problems:
@@ -115,7 +115,7 @@ def scene_of(name: str, problems: Collection[Problem]) -> Scene:
     return Scene(name, tuple(problem.task for problem in problems), tuple(objects.values()))
 
 
-def _objects(problem: Problem) -> Iterator[SceneObject]:
+def _objects(problem: BddlProblem) -> Iterator[SceneObject]:
     parsed, names = problem.parsed, {term: name for name, term in problem.terms.items()}
     kinds = {term: kind for kind, terms in (parsed["objects"] | parsed["fixtures"]).items() for term in terms}
     for term, name in names.items():
@@ -136,7 +136,7 @@ def _objects(problem: Problem) -> Iterator[SceneObject]:
         yield thing
 
 
-def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Problem:
+def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> BddlProblem:
     names = _object_names(parsed)
     bodies = {f"{instance}_main": name for instance, name in names.items()}
     # A drawer is an object of its own once some task in the suite is about it.
@@ -150,7 +150,7 @@ def _problem(path: Path, parsed: dict[str, Any], goal_terms: set[str]) -> Proble
     named += [name for name in names.values() if f" {name} " in f" {instruction} "]
     commands = goal_commands(instruction, parsed, names)
     task = Task(instruction, tuple(dict.fromkeys(filter(None, named))), commands)
-    return Problem(task, path, parsed, bodies, {name: term for term, name in names.items()})
+    return BddlProblem(task, path, parsed, bodies, {name: term for term, name in names.items()})
 
 
 def _object_names(parsed: dict[str, Any]) -> dict[str, str]:

@@ -19,7 +19,7 @@ from ogam.policy.mini.network import EXECUTED, HORIZON, MiniNetwork, Prediction
 from ogam.progress import progress
 from ogam.resources import BUNDLED_WEIGHTS
 from ogam.sim.demonstrations import record_shard
-from ogam.sim.suites import load_scene
+from ogam.sim.suites import suite_scene
 from ogam.sim.wordings import trained_wordings
 from ogam.sim.workers import worker_pool
 
@@ -54,7 +54,7 @@ def fit(shards: list[Path], plan: Round, start: Path | None, checkpoint: Path) -
     encode = SentenceEncoder()
     texts = [
         torch.stack([encode(wording) for wording in trained_wordings(task.instruction)])
-        for task in load_scene("libero_goal").tasks
+        for task in suite_scene("libero_goal").tasks
     ]
     network = MiniNetwork()
     if start:

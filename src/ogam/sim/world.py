@@ -12,7 +12,7 @@ from ogam.language.commands import TaskCommand, lasting
 from ogam.safety.lockstep import SimState
 from ogam.settings import Settings
 from ogam.sim import goals, layouts
-from ogam.sim.suites import Problem, import_libero, load_problems, load_scene
+from ogam.sim.suites import BddlProblem, import_libero, load_problems, suite_scene
 
 import_libero()  # chooses the headless GL back end, which MuJoCo reads on import
 
@@ -24,9 +24,10 @@ Placement = tuple[str, float, float, float]  # an object, x, y and yaw
 LAYOUTS = ("stock", "random", "moved")
 _SERVO_RATE = 30.0  # rad/s, critically damped
 _SETTLING_STEPS = 10
+_ROBOT = "robot0_base"
 _BACK, _UPRIGHT = 0.04, 0.9  # metres from where an object began, and the cosine of its tilt since
 _FRONT, _FRONT_WIDTH = (0.05, 0.25), 0.1  # metres towards the camera, and across
-_IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
+IDLE = np.array([0, 0, 0, 0, 0, 0, -1.0])
 
 
 class Start(NamedTuple):
@@ -48,7 +49,7 @@ class World:
     robot_joints = 9  # the first of `joints`
 
     def __init__(self, suite: str = "libero_goal", fast: bool = True) -> None:
-        self.scene = load_scene(suite)
+        self.scene = suite_scene(suite)
         self.stamp = 0  # nanoseconds; it runs on through resets, as a clock must
         self._fast = fast
         self.problem = next(iter(load_problems(suite).values()))
@@ -99,8 +100,8 @@ class World:
         if start:
             self.restore(start.joints)
         for _ in range(_SETTLING_STEPS):
-            self.act(_IDLE)
-        self._starts = {name: (self.position(name), self._up(name)) for name in self._bodies}
+            self.act(IDLE)
+        self._starts = {name: (self.position(name), self.up(name)) for name in self._bodies}
         self._steps_done = 0
         self.stamp += 1_000_000_000
 
@@ -151,7 +152,7 @@ class World:
         if command.action == "put_back":
             shift = np.linalg.norm(self.position(command.object) - self._starts[command.object][0])
             return bool(
-                shift < _BACK and self._up(command.object) @ self._starts[command.object][1] > _UPRIGHT
+                shift < _BACK and self.up(command.object) @ self._starts[command.object][1] > _UPRIGHT
             )
         predicate = goals.predicate(command, self.problem.terms, self._env.object_states_dict)
         if predicate is None:
@@ -194,16 +195,18 @@ class World:
         return [name for name, body in self._bodies.items() if self.model.body_dofnum[body] == 6]
 
     def touched_by_robot(self) -> set[str]:
-        """A drawer counts as its cabinet."""
-        roots, robot = self.model.body_rootid[self.model.geom_bodyid[self.data.contact.geom]], self._robot
-        touched = set(roots[(roots == robot).any(axis=1)].ravel().tolist())
-        return {name for name, body in self._bodies.items() if body in touched}
+        return {name for one, name in self.contacts() if one == _ROBOT and name in self._bodies}
+
+    def contacts(self) -> set[tuple[str, str]]:
+        """The names of things that touch, each pair in both orders. The table's is empty."""
+        pairs = {(self._owners[a], self._owners[b]) for a, b in self.data.contact.geom.tolist()}
+        return pairs | {(b, a) for a, b in pairs}
 
     def close(self) -> None:
         self.camera.close()
         self._env.close()
 
-    def _build(self, problem: Problem) -> None:
+    def _build(self, problem: BddlProblem) -> None:
         wrapper = import_libero().ControlEnv(
             str(problem.path),
             use_camera_obs=False,
@@ -214,14 +217,16 @@ class World:
         self._env: Any = wrapper.env
         self.model, self.data = self._env.sim.model._model, self._env.sim.data._data
         self._bodies = {name: self.model.body(body).id for body, name in problem.bodies.items()}
-        self._robot = self.model.body("robot0_base").rootid[0]
+        names = {body: name for name, body in self._bodies.items()} | {self.model.body(_ROBOT).id: _ROBOT}
+        roots = self.model.body_rootid
+        self._owners = [names.get(body) or names.get(roots[body], "") for body in self.model.geom_bodyid]
         self.camera = SceneCamera(self.model, self.data, problem.bodies, self._fast)
 
     def _arrange(self, layout: layouts.Layout) -> None:
         for name, place in layout.items():
             self.place(name, place)
 
-    def _up(self, name: str) -> np.ndarray:
+    def up(self, name: str) -> np.ndarray:
         """The vertical, in the object's own frame."""
         return np.array(self.data.xmat[self._bodies[name]][6:])
 

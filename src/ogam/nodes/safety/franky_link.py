@@ -11,12 +11,12 @@ import franky
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from ogam.arm import ArmState, Command
+from ogam.arm import FULL_OPENING, ArmState, Command
 from ogam.errors import OgamError
 from ogam.kinematics import Kinematics
 from ogam.nodes.base import SENSOR, OgamNode
 from ogam.nodes.conversions import header
-from ogam.nodes.safety.link import FINGER_SPEED, FULL_OPENING, GRIPPER_TIMEOUT, Sample
+from ogam.nodes.safety.link import FINGER_SPEED, GRIPPER_TIMEOUT, Sample
 from ogam.safety.messages import Cause, Stop
 
 _DYNAMICS = (0.5, 0.3, 0.1)  # of the robot's velocity, acceleration and jerk limits

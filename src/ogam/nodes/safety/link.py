@@ -7,7 +7,6 @@ import numpy as np
 from ogam.arm import ArmState, Command
 from ogam.safety.messages import Stop
 
-FULL_OPENING = 0.08  # metres
 FINGER_SPEED = 0.1  # m/s
 GRIPPER_TIMEOUT = 2.0  # seconds without its state, which comes at 15 Hz at best
 

@@ -7,11 +7,12 @@ from franka_msgs.action import Grasp, Move
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
+from ogam.arm import FULL_OPENING
 from ogam.kinematics import Kinematics
 from ogam.nodes.base import NEWEST, OgamNode
 from ogam.nodes.safety.calls import RepeatedCall
 from ogam.nodes.safety.controllers import ServoTwist, command_topic, format_for
-from ogam.nodes.safety.link import FINGER_SPEED, FULL_OPENING
+from ogam.nodes.safety.link import FINGER_SPEED
 from ogam.nodes.safety.manager import ControllerManager
 from ogam.safety.messages import Cause, Stop
 

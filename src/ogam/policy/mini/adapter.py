@@ -11,7 +11,7 @@ import torch
 from ogam.errors import OgamError
 from ogam.policy import attention
 from ogam.policy.interface import AttentionMap, Decision, Observation, PolicyInfo
-from ogam.policy.mini.inputs import SentenceEncoder, shrink, state_vector
+from ogam.policy.mini.inputs import SentenceEncoder, arm_features, shrink
 from ogam.policy.mini.network import EXECUTED, GRID, MiniNetwork
 from ogam.resources import BUNDLED_WEIGHTS
 
@@ -40,7 +40,7 @@ class MiniPolicy:
         prediction = self._network(
             torch.from_numpy(shrink(observation.image))[None],
             self._embed(observation.instruction)[None],
-            torch.from_numpy(state_vector(observation.arm))[None],
+            torch.from_numpy(arm_features(observation.arm))[None],
         )
         chunk = prediction.actions[0]
         weights = attention.gradient_weighted(chunk[:EXECUTED].square().sum() / 2, prediction.attention)

@@ -15,7 +15,7 @@ def shrink(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, (IMAGE_SIZE, IMAGE_SIZE), interpolation=cv2.INTER_AREA)
 
 
-def state_vector(arm: ArmState) -> np.ndarray:
+def arm_features(arm: ArmState) -> np.ndarray:
     axes = arm.hand.rotation.as_matrix()[:, 1:].ravel()
     return np.concatenate([arm.hand.position, axes, [arm.opening]], dtype=np.float32)
 

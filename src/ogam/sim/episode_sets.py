@@ -20,19 +20,19 @@ from ogam.recording.bag_writer import BagWriter
 from ogam.recording.sources import load_episodes
 from ogam.resources import BUNDLED_PROFILE, BUNDLED_WEIGHTS
 from ogam.sim.rollout import Request, Rollouts
-from ogam.sim.suites import load_scene
+from ogam.sim.suites import suite_scene
 from ogam.sim.wordings import unseen_wordings
 from ogam.sim.workers import worker_pool
 
 KINDS = ("plain", "reworded", "moved")
 # Seeds of each kind. Change the rule only by `tuning`, whose rewordings the others do not share.
 SETS = {"tuning": range(0, 140), "calibration": range(10_000, 10_160), "test": range(20_000, 20_240)}
-WORK = Path("out/trials")
+WORK = Path("out/episode_sets")
 _SHARD = 20  # episodes a bag
 
 
 def request_for(kind: str, seed: int) -> Request:
-    tasks = load_scene("libero_goal").tasks
+    tasks = suite_scene("libero_goal").tasks
     task = tasks[seed % len(tasks)].instruction
     wordings = unseen_wordings(task)[int(seed >= SETS["calibration"].start) :: 2]
     wording = str(np.random.default_rng(seed).choice(wordings)) if kind == "reworded" else task

@@ -21,7 +21,7 @@ Traces = Sequence[Trace]
 
 
 @dataclass(frozen=True)
-class Detector:
+class Contender:
     """A calibrated monitor: its calibration scores, and a way to score any episode."""
 
     scores: np.ndarray
@@ -34,16 +34,16 @@ class Detector:
         return float(q * scored.times[-1] / scored.scores[-1]) if stop and self.stops_at_limit else stop
 
 
-Fit = Callable[[Traces, Calibration], Detector]
+Fit = Callable[[Traces, Calibration], Contender]
 
 
-def from_profile(profile: Profile, prepare: Callable[[Trace], Trace] = lambda trace: trace) -> Detector:
-    return Detector(profile.scores, lambda trace: score_trace(profile, prepare(trace)), profile)
+def from_profile(profile: Profile, prepare: Callable[[Trace], Trace] = lambda trace: trace) -> Contender:
+    return Contender(profile.scores, lambda trace: score_trace(profile, prepare(trace)), profile)
 
 
 def _rule(
     name: RuleName, traces: Traces, settings: Calibration, split: bool = False, **changes: object
-) -> Detector:
+) -> Contender:
     rule = Rule.model_validate(configured_rule(name, traces, settings).model_dump() | changes)
     _require(traces, rule.columns)
     return from_profile(calibrate(traces, rule, split))
@@ -60,24 +60,24 @@ def _numbered(traces: Traces, name: str) -> tuple[str, ...]:
     return columns
 
 
-def _without_offsets(traces: Traces, settings: Calibration) -> Detector:
+def _without_offsets(traces: Traces, settings: Calibration) -> Contender:
     groups = dict(configured_rule("default", traces, settings).groups)
     _require(traces, groups.pop("objects", ()))
     return _rule("default", traces, settings, groups=groups)
 
 
-def _native_grid(traces: Traces, settings: Calibration) -> Detector:
+def _native_grid(traces: Traces, settings: Calibration) -> Contender:
     """One sample per query, so nothing is interpolated."""
     period = float(np.median(np.concatenate([[settings.dt], *(np.diff(trace.times) for trace in traces)])))
 
     def even(trace: Trace) -> Trace:
         return replace(trace, times=period * np.arange(len(trace.times)))
 
-    detector = _rule("paper", [even(trace) for trace in traces], settings, dt=period)
-    return Detector(detector.scores, lambda trace: detector.score(even(trace))._replace(times=trace.times))
+    contender = _rule("paper", [even(trace) for trace in traces], settings, dt=period)
+    return Contender(contender.scores, lambda trace: contender.score(even(trace))._replace(times=trace.times))
 
 
-def _level(traces: Traces, settings: Calibration, signal: Callable[[Trace], np.ndarray]) -> Detector:
+def _level(traces: Traces, settings: Calibration, signal: Callable[[Trace], np.ndarray]) -> Contender:
     """The paper's band and window on one signal, high meaning bad, with no alignment."""
 
     def derived(trace: Trace) -> Trace:
@@ -89,21 +89,21 @@ def _level(traces: Traces, settings: Calibration, signal: Callable[[Trace], np.n
     return from_profile(profile, derived)
 
 
-def _column(column: str, sign: int, traces: Traces, settings: Calibration) -> Detector:
+def _column(column: str, sign: int, traces: Traces, settings: Calibration) -> Contender:
     _require(traces, [column])
     return _level(traces, settings, lambda trace: sign * trace.select([column]))
 
 
-def _action_trace(traces: Traces, settings: Calibration) -> Detector:
+def _action_trace(traces: Traces, settings: Calibration) -> Contender:
     return _rule("paper", traces, settings, groups={"action": _numbered(traces, "action")})
 
 
-def _mahalanobis(traces: Traces, settings: Calibration) -> Detector:
+def _mahalanobis(traces: Traces, settings: Calibration) -> Contender:
     _require(traces, ROLES)
     return _level(traces, settings, learned.role_distance(traces))
 
 
-def _probe(traces: Traces, settings: Calibration) -> Detector:
+def _probe(traces: Traces, settings: Calibration) -> Contender:
     # The probe has seen its training successes, so the band is calibrated on the others.
     successes = [trace for trace in traces if trace.succeeded]
     training = [trace for trace in traces if trace.outcome == "failure"] + successes[::3]
@@ -111,7 +111,7 @@ def _probe(traces: Traces, settings: Calibration) -> Detector:
     return _level([trace for i, trace in enumerate(successes) if i % 3], settings, probe)
 
 
-def _timeout(per_task: bool, traces: Traces, _: Calibration) -> Detector:
+def _timeout(per_task: bool, traces: Traces, _: Calibration) -> Contender:
     successes = [trace for trace in traces if trace.succeeded]
     durations = defaultdict(list)
     for trace in successes:
@@ -123,12 +123,12 @@ def _timeout(per_task: bool, traces: Traces, _: Calibration) -> Detector:
         ratio = trace.times / max(medians.get(task_key(trace.task), overall), 1e-9)
         return Scored(trace.times, ratio[:, None], ratio)
 
-    return Detector(np.array([score(trace).scores[-1] for trace in successes]), score, stops_at_limit=True)
+    return Contender(np.array([score(trace).scores[-1] for trace in successes]), score, stops_at_limit=True)
 
 
 DEFAULT, PAPER = "default rule", "paper's rule"
 TIMEOUTS = ("timeout, one limit", "timeout, per task")
-DETECTORS: dict[str, Fit] = {
+CONTENDERS: dict[str, Fit] = {
     DEFAULT: partial(_rule, "default"),
     "default rule, split calibration": partial(_rule, "default", split=True),
     "default rule without object offsets": _without_offsets,
