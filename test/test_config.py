@@ -41,7 +41,7 @@ def test_arguments_win_over_the_file_which_wins_over_the_shipped_config(tmp_path
         ("speed: 3", "speed cannot be '3'.*less than or equal to 1"),
         ("node_timeout: 0", "node_timeout cannot be"),
         ("max_force: .nan", "max_force cannot be"),
-        ("max_force:", "max_force cannot be"),
+        ("max_force:", "max_force cannot be empty"),
         ("stop_mode: off", "'hold' or 'estop'"),
         ("speed: 0.1\nspeed: 1", "given twice"),
         ("camera_pose: [0, 0, 0, 0, 0, 0, 0]", "unit quaternion"),
@@ -50,6 +50,8 @@ def test_arguments_win_over_the_file_which_wins_over_the_shipped_config(tmp_path
         ("home: &a [0, 0]\nbase_pose: [*a, *a]", "refers elsewhere"),
         ("- a list", "name: value"),
         ("speed: 'open", "not valid YAML"),
+        ("speed: 1\n\tarm: servo", r"line 2: '\\tarm"),
+        ("profile: ~nobody-at-all/cell.profile", "cannot use the path"),
         ("#" * 200_000, "larger than"),
     ],
     ids=lambda value: value[:25],
@@ -57,6 +59,10 @@ def test_arguments_win_over_the_file_which_wins_over_the_shipped_config(tmp_path
 def test_a_bad_config_is_one_error_that_names_the_cause(tmp_path, text, message):
     with pytest.raises(OgamError, match=message):
         from_text(tmp_path, text)
+
+
+def test_names_may_be_in_any_letter_case():
+    assert load_settings("libero", {"policy": "Mini", "scene": "LIBERO_Goal"}) == load_settings("libero")
 
 
 def test_the_shipped_profile_is_the_default_only_where_it_could_fit():

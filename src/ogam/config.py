@@ -1,5 +1,6 @@
 """Settings from a config file and `name:=value` arguments."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -7,7 +8,7 @@ from typing import Any, get_args, get_origin
 import pydantic
 
 from ogam.errors import OgamError, unknown
-from ogam.reading import naming, read_mapping
+from ogam.reading import naming, read_mapping, user_path
 from ogam.resources import BUNDLED_PROFILE, CONFIGS
 from ogam.settings import Settings
 
@@ -30,7 +31,8 @@ def load_settings(graph: str, overrides: Mapping[str, Any] | None = None) -> Set
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         name = first["loc"][0]
-        raise OgamError(f"{name} cannot be {values[str(name)]!r}: {first['msg']}") from None
+        why = "empty" if (value := values[str(name)]) is None else f"{value!r:.200}: {first['msg']}"
+        raise OgamError(f"{name} cannot be {why}") from None
     if graph == "libero" and "profile" not in values and _is_bundled_setup(settings):
         settings = settings.model_copy(update={"profile": BUNDLED_PROFILE})
     if (settings.object_masks == "sam2" or settings.judges_completion) and not settings.scene:
@@ -54,7 +56,7 @@ def parse_assignments(arguments: Iterable[str]) -> dict[str, str]:
 def read_config(name: str) -> dict[str, Any]:
     """A shipped config such as `libero`, or a YAML file. Paths in it are relative to the file."""
     shipped = {path.stem: path for path in CONFIGS.glob("*.yaml")}
-    path = shipped.get(name, Path(name).expanduser())
+    path = shipped.get(name, user_path(name))
     with naming("config", path):
         values = read_mapping(path, _LARGEST_FILE, deepest=2)
         return {name: _interpret(name, value, path.parent) for name, value in values.items()}
@@ -78,9 +80,11 @@ def _interpret(name: str, value: Any, folder: Path) -> Any:
     if value.lower() in ("", "~", "null", "none"):
         return () if name == "nodes" else None
     if name in _PATHS:
-        return (folder / Path(value).expanduser()).absolute()
-    if name in _PATHS_OR_NAMES and (path := folder / Path(value).expanduser()).exists():
+        return (folder / user_path(value)).absolute()
+    if name in _PATHS_OR_NAMES and (path := folder / user_path(value)).exists():
         return str(path.absolute())
+    if name in ("policy", "scene") and re.fullmatch(r"[\w-]+", value):  # a name, such as OpenVLA
+        return value.lower()
     if get_origin(field.annotation) is tuple or name == "camera_pose":
         return value.strip("[]").replace(",", " ").split()
     return value.lower() if value.lower() in get_args(field.annotation) else value

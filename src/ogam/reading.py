@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,17 @@ import yaml
 from ogam.errors import OgamError
 
 _Loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def user_path(text: str) -> Path:
+    """With `~` expanded. Raises OgamError for what no file can be called."""
+    try:
+        path = Path(text).expanduser()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise OgamError(f"cannot use the path {text!r:.200}: {getattr(error, 'strerror', error)}") from None
+    return path
 
 
 def read_text(path: Path, largest: int) -> str:
@@ -35,6 +46,11 @@ def read_mapping(path: Path, largest: int, deepest: int) -> dict[str, Any]:
             if depth > deepest or isinstance(event, yaml.AliasEvent):
                 raise OgamError(f"nothing nests deeper than {deepest} levels or refers elsewhere")
         node = yaml.compose(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        # Quoted, the line shows a tab or a no-break space for what it is.
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = b"".join(content.splitlines()[number : number + 1]).decode(errors="replace")
+        raise OgamError(f"not valid YAML: {error.problem}, in line {number + 1}: {line[:80]!r}") from None
     except yaml.YAMLError as error:
         raise OgamError(f"not valid YAML: {' '.join(str(error).split())}") from None
     values = (node and _plain(node)) or {}

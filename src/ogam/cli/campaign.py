@@ -65,8 +65,7 @@ def _settings(arguments: Namespace, suite: Suite) -> Settings:
             f"a campaign runs in a LIBERO suite, which {overrides['scene']} is not;"
             " name one with the same objects, as in --set scene:=libero_goal"
         )
-    overrides["scene"] = overrides["scene"].lower()
-    if overrides["scene"] != "libero_goal":
+    if overrides["scene"].lower() != "libero_goal":
         overrides.setdefault("layout", "stock")
     return load_settings("libero", overrides)
 

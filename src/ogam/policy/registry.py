@@ -48,7 +48,7 @@ def wants_mirror(settings: Settings, info: PolicyInfo) -> bool:
 
 def _from_factory(settings: Settings) -> Policy:
     name = settings.policy
-    known = {point.name: point.value for point in entry_points(group=ENTRY_POINTS)} | _BUNDLED
+    known = {point.name.lower(): point.value for point in entry_points(group=ENTRY_POINTS)} | _BUNDLED
     if name not in known and ":" not in name:
         raise unknown("policy", name, [*known, *VLAS, "ws://HOST:PORT", "package.module:factory"])
     try:
