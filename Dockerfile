@@ -16,7 +16,7 @@ WORKDIR /ws
 COPY . src/ogam
 
 # The image's ROS is built against NumPy 1, so the libraries are resolved around that.
-ARG EXTRAS=franky,sim,mini
+ARG EXTRAS=franky,sim,mini,segmenter
 ENV PATH=/opt/venv/bin:$PATH
 # hadolint ignore=DL3013,SC1091
 RUN python3 -m venv --system-site-packages /opt/venv \

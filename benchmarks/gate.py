@@ -9,7 +9,7 @@ from rows import ROOT, Row, report
 
 from ogam.evaluation.statistics import wilson
 from ogam.language import guesses
-from ogam.language.encoder import shared_encoder
+from ogam.language.encoder import Encoder
 from ogam.language.gate import Gate
 from ogam.sim.scenes import load_scene
 
@@ -41,7 +41,7 @@ def share(name, ours, baseline):
 
 def measure():
     scene = load_scene("libero_goal")
-    gate, encode = Gate(scene), shared_encoder()
+    gate, encode = Gate(scene), Encoder()
     guesses.prepare()
     tasks = [task.instruction for task in scene.tasks]
     vectors = encode(tasks)

@@ -27,6 +27,8 @@ from ogam.language.things import ADJECTIVES
 from ogam.monitor.calibration import calibrate
 from ogam.monitor.profile import Profile
 from ogam.monitor.streaming import replay
+from ogam.policy.checks import sample
+from ogam.policy.remote import messages, wire
 from ogam.recording.bag_writer import BagWriter
 from ogam.recording.codec import encode
 from ogam.recording.labels import FILE_NAME, read_labels
@@ -34,7 +36,7 @@ from ogam.recording.sources import load_episodes, stream_queries
 from ogam.report.overlay import draw_overlay
 from ogam.resources import CONFIGS
 from ogam.sim.scenes import load_scene
-from synthetic import make_trace, records, rule_for, successes, table_rows, write_table
+from synthetic import SETUP, make_trace, records, rule_for, successes, table_rows, write_table
 
 ROUNDS = int(os.environ.get("OGAM_FUZZ_ROUNDS", 150))
 ODD = [
@@ -144,6 +146,23 @@ def test_a_mangled_file_is_read_or_refused(name, tmp_path):
         except OgamError:
             refused += 1
     assert 0 < refused < ROUNDS
+
+
+def test_things_that_rest_on_each_other_are_refused(tmp_path):
+    (tmp_path / "task.bddl").write_text(BDDL.replace("On plate_1 main_table_spot", "On plate_1 plate_2"))
+    with pytest.raises(OgamError, match="round in a circle"):
+        load_scene(str(tmp_path / "task.bddl"))
+
+
+def test_a_mangled_query_to_the_policy_server_is_read_or_refused():
+    observation, rng, refused = sample(shape=(16, 16)), random.Random(0), 0
+    whole = wire.pack(messages.whole_arm(observation.arm) | messages.request(observation, "libero"))
+    for _ in range(10 * ROUNDS):
+        try:
+            messages.read_request(wire.unpack(flipped(whole, rng)), SETUP.policy)
+        except OgamError:
+            refused += 1
+    assert 0 < refused < 10 * ROUNDS
 
 
 def test_a_mangled_request_always_gets_a_verdict():

@@ -8,7 +8,8 @@ from difflib import get_close_matches
 
 _EXTRAS = {
     **dict.fromkeys(["libero", "mujoco", "robosuite"], "sim"),
-    **dict.fromkeys(["torch", "transformers"], "mini"),
+    "torch": "mini",
+    "transformers": "segmenter",
     "ray": "ray",
     "franky": "franky",
 }

@@ -277,6 +277,9 @@ class Settings(
             return "kinematic gripper"
         return self.object_masks + " with kinematic gripper" * self.draws_gripper
 
+    def policy_deadline(self, latency: float) -> float:
+        return max(self.policy_timeout, 4 * latency)
+
     @property
     def substeps(self) -> int:
         """Commands per action. A nearer target slows an impedance controller; waiting would not."""

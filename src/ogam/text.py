@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+LONGEST_REQUEST = 2000  # characters
+
 
 def task_key(wording: str) -> str:
     """Identify a task regardless of letter case, spacing, underscores and a final full stop."""

@@ -7,7 +7,7 @@ from ogam.episode.reliability import Reliability
 from ogam.errors import OgamError
 from ogam.language import guesses
 from ogam.language.chat import Chat
-from ogam.language.gate import LONGEST_REQUEST, Gate
+from ogam.language.gate import Gate
 from ogam.language.scene import Scene, Task
 from ogam.language.verdict import Refusal, Subgoal
 from ogam.monitor.profile import Profile
@@ -15,6 +15,7 @@ from ogam.recording.bag_writer import unique_name
 from ogam.recording.records import Outcome
 from ogam.safety.messages import Cause, Ending, Episode
 from ogam.settings import Settings
+from ogam.text import LONGEST_REQUEST
 
 _HOMING_BUDGET = 60.0  # seconds
 

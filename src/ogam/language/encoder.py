@@ -1,7 +1,6 @@
 """Sentence embeddings without torch."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -12,9 +11,10 @@ _LONGEST = 256  # tokens
 
 
 class Encoder:
-    """MiniLM in 8 bits on one thread, so that it leaves the other cores to the control loop."""
+    """MiniLM, in 8 bits unless `exact`. One thread leaves the other cores to the control loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, exact: bool = False) -> None:
+        weights = "onnx/model.onnx" if exact else "onnx/model_quantized.onnx"
         try:
             import onnxruntime
             from tokenizers import Tokenizer
@@ -22,7 +22,7 @@ class Encoder:
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = options.inter_op_num_threads = 1
             self._session = onnxruntime.InferenceSession(
-                _fetch("onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
+                _fetch(weights), options, providers=["CPUExecutionProvider"]
             )
             self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
         except Exception as error:  # the three libraries share no narrower class
@@ -40,11 +40,6 @@ class Encoder:
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         sums = (self._session.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True), dtype=np.float32)
-
-
-@cache
-def shared_encoder() -> Encoder:
-    return Encoder()
 
 
 def _fetch(name: str) -> str:

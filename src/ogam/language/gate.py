@@ -12,9 +12,7 @@ from ogam.language.parser import Parse, Parser
 from ogam.language.rules import complete, judge
 from ogam.language.scene import Scene, Task
 from ogam.language.verdict import Absence, Doubt, Refusal, Subgoal, Verdict, refusal
-from ogam.text import task_key
-
-LONGEST_REQUEST = 2000  # characters
+from ogam.text import LONGEST_REQUEST, task_key
 
 
 class Gate:

@@ -29,10 +29,10 @@ def _index() -> tuple[Any, dict[str, tuple[list[str], Any]]] | str:
     """The encoder and each part of speech's words and vectors, or else why there are none."""
     import numpy as np
 
-    from ogam.language.encoder import shared_encoder
+    from ogam.language.encoder import Encoder
 
     try:
-        encode = shared_encoder()
+        encode = Encoder()
     except OgamError as error:
         return str(error)
     parts = {part: sorted(set(_vocabulary(part))) for part in _LEAST_SIMILARITY}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 
 from ogam.errors import OgamError, unknown
 from ogam.language.commands import TaskCommand, named_by
@@ -88,6 +89,13 @@ class Scene:
     tasks: tuple[Task, ...]
     objects: tuple[SceneObject, ...] = ()
     hazards: tuple[Hazard, ...] = ()
+
+    def __post_init__(self) -> None:
+        supports = {thing.name: thing.place[1:] for thing in self.objects if thing.place[1:] != (TABLE,)}
+        try:
+            TopologicalSorter(supports).prepare()
+        except CycleError as error:
+            raise OgamError(f"{error.args[1][0]}: `on` and `in` go round in a circle") from None
 
     def object(self, name: str) -> SceneObject:
         for thing in self.objects:

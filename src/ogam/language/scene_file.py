@@ -56,14 +56,9 @@ def _objects(entries: Any) -> tuple[SceneObject, ...]:
         with _about(name):
             objects.append(_object(name, _fields(entry, _OBJECT_KEYS), names))
     parents = {thing.name: thing.part_of for thing in objects if thing.part_of}
-    supports = {thing.name: thing.place[1] for thing in objects if thing.place}
     for name in names:
         if parents.get(name) in parents:
             raise OgamError(f"{name}: `part_of` must name a whole object, not a part")
-        below, steps = name, 0
-        while below != TABLE and (below := supports.get(below, TABLE)) != TABLE:
-            if (steps := steps + 1) > len(names):
-                raise OgamError(f"{name}: `on` and `in` go round in a circle")
     return tuple(objects)
 
 

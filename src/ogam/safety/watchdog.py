@@ -7,8 +7,6 @@ from ogam.safety.heartbeats import Heartbeats
 from ogam.safety.messages import Cause, Stop
 from ogam.settings import Settings
 
-_LATENCY_MARGIN = 4.0
-
 
 class Watchdog:
     """Follows each query through the policy and the monitor, and each node's heartbeat."""
@@ -56,7 +54,7 @@ class Watchdog:
         if silent := self._silent(watched, now):
             return silent
         latency = self.heartbeats.latest("vla").latency
-        deadline = max(self._settings.policy_timeout, _LATENCY_MARGIN * latency)
+        deadline = self._settings.policy_deadline(latency)
         if self._asked_at is not None and now - self._asked_at > deadline:
             return Stop(Cause.POLICY_SILENT, f"no actions from the policy in {deadline:.2g} s")
         if now - min(self._unjudged.values(), default=now) > deadline:

@@ -14,7 +14,7 @@ import safetensors.torch
 import torch
 
 from ogam.files import write_atomically
-from ogam.policy.mini.inputs import SentenceEncoder
+from ogam.policy.mini.inputs import sentence_encoder
 from ogam.policy.mini.network import EXECUTED, HORIZON, MiniNetwork, Prediction
 from ogam.progress import progress
 from ogam.resources import BUNDLED_WEIGHTS
@@ -51,7 +51,7 @@ def fit(shards: list[Path], plan: Round, start: Path | None, checkpoint: Path) -
     """Imitate the demonstrations in `shards`."""
     torch.manual_seed(len(shards))
     data = _load(shards)
-    encode = SentenceEncoder()
+    encode = sentence_encoder()
     texts = [
         torch.stack([encode(wording) for wording in trained_wordings(task.instruction)])
         for task in suite_scene("libero_goal").tasks

@@ -11,7 +11,7 @@ import torch
 from ogam.errors import OgamError
 from ogam.policy import attention
 from ogam.policy.interface import AttentionMap, Decision, Observation, PolicyInfo
-from ogam.policy.mini.inputs import SentenceEncoder, arm_features, shrink
+from ogam.policy.mini.inputs import arm_features, sentence_encoder, shrink
 from ogam.policy.mini.network import EXECUTED, GRID, MiniNetwork
 from ogam.resources import BUNDLED_WEIGHTS
 
@@ -28,7 +28,7 @@ class MiniPolicy:
         except (OSError, RuntimeError, safetensors.SafetensorError) as error:
             cause = str(error).splitlines()[0]
             raise OgamError(f"{checkpoint} is not a checkpoint of 'mini': {cause}") from error
-        self._embed = lru_cache(maxsize=256)(SentenceEncoder())
+        self._embed = lru_cache(maxsize=256)(sentence_encoder())
         digest = hashlib.sha256(weights).hexdigest()
         self.info = PolicyInfo("mini", digest, attention.DEFINITION, EXECUTED, "libero")
 

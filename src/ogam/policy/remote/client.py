@@ -20,7 +20,6 @@ from ogam.settings import Settings
 
 _CONNECT_TIMEOUT = 5.0  # seconds
 _FIRST_QUERY_TIMEOUT = 300.0  # seconds; a JAX server compiles its model then
-_LATENCY_MARGIN = 4.0
 _STOCK_SIDE = 224
 _STOCK_EXECUTED = {"libero": 5, "pi05_droid": 8}  # as in openpi's examples
 
@@ -68,7 +67,7 @@ class RemotePolicy:
     def _patience(self) -> float:
         if not self._latencies:
             return max(self._settings.policy_timeout, _FIRST_QUERY_TIMEOUT)
-        return max(self._settings.policy_timeout, _LATENCY_MARGIN * max(self._latencies))
+        return self._settings.policy_deadline(max(self._latencies))
 
     def _request(self, observation: Observation) -> messages.Message:
         if self._is_stock:

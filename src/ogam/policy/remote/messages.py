@@ -10,6 +10,7 @@ from ogam.arm import ArmState, Pose
 from ogam.errors import OgamError
 from ogam.policy.interface import AttentionMap, Decision, Observation, PolicyInfo
 from ogam.policy.states import arm_state, state_vector
+from ogam.text import LONGEST_REQUEST
 
 Message = dict[str, Any]
 
@@ -17,7 +18,6 @@ SEED = "ogam/seed"  # in a request: start an episode
 ACTIONS_FIRST = "ogam/actions_first"  # in a request: send the rest in a second reply
 _ARM, _INFO, _VERSION = "ogam/arm", "ogam/policy", "ogam/version"
 _OUR_VERSION = 1
-_LONGEST_PROMPT = 2000  # characters
 _SIDES = range(16, 4097)  # pixels
 _PICTURE_KEYS = {
     "libero": ("observation/image", "observation/wrist_image"),
@@ -66,8 +66,8 @@ def whole_arm(arm: ArmState) -> Message:
 def read_request(message: Message, info: PolicyInfo) -> Observation:
     prompt = message.get("prompt")
     text = prompt.decode(errors="replace") if isinstance(prompt, bytes) else prompt
-    if not isinstance(text, str) or len(text) > _LONGEST_PROMPT:
-        raise OgamError(f"`prompt` must be text of at most {_LONGEST_PROMPT} characters")
+    if not isinstance(text, str) or len(text) > LONGEST_REQUEST:
+        raise OgamError(f"`prompt` must be text of at most {LONGEST_REQUEST} characters")
     scene, wrist = _PICTURE_KEYS[info.actions]
     image = _picture(message, scene)
     wrist_image = _picture(message, wrist) if info.wrist or wrist in message else None
