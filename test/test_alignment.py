@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ogam.errors import OgamError
-from ogam.monitor.alignment import Aligner, distance
+from ogam.monitor.alignment import Aligner, distances
 from ogam.monitor.grid import Grid
 
 sizes = st.integers(1, 25)
@@ -20,7 +20,7 @@ def test_readouts_match_dtw_python(length, reference_length, channels, seed):
     normalised = table / (np.indices(table.shape).sum(axis=0) + 2)
     expected = np.c_[normalised.min(axis=1), np.minimum.accumulate(normalised[:, -1])]
     np.testing.assert_allclose(Aligner(reference).extend(course), expected)
-    assert distance(course, reference) == pytest.approx(normalised[-1, -1])
+    assert distances([course, reference])[0, 1] == pytest.approx(normalised[-1, -1])
 
 
 def test_one_sample_at_a_time_is_the_same_to_the_bit():

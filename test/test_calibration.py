@@ -37,9 +37,12 @@ def test_fresh_successes_are_stopped_at_about_alpha(name, split):
 def test_live_updates_give_the_batch_scores_exactly(name):
     profile, trace = (fitted(name), make_trace(np.random.default_rng(5), outcome="failure", period=0.33))
     scored, monitor = score_trace(profile, trace), Monitor(profile, trace.task)
+    alarms = []
     for time, signals in zip(trace.times, trace.select(profile.rule.columns), strict=True):
-        assert monitor.update(time, signals).score == scored.scores[scored.times == time].max()
-    assert replay(profile, trace).stop_time == scored.stop_time(profile.q) is not None
+        reading = monitor.update(time, signals)
+        assert reading.score == scored.scores[scored.times == time].max()
+        alarms += [(time, reading.alarm)] * bool(reading.alarm)
+    assert replay(profile, trace) == alarms[0]
 
 
 @both_rules

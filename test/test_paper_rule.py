@@ -94,8 +94,8 @@ def test_a_second_group_adds_two_readouts_under_the_same_threshold():
     both = rule_for(traces, "default").model_dump() | {"name": "paper"}
     profile = calibrate(traces, type(rule_for(traces))(**both))
     assert len(profile.model.readouts) == 4
-    verdict = replay(profile, make_trace(rng, outcome="failure", failure="fumbles"))
-    assert verdict.stop_time and "the gripper is more closed" in verdict.reason
+    replayed = replay(profile, make_trace(rng, outcome="failure", failure="fumbles"))
+    assert replayed.stop_time and "the gripper is more closed" in replayed.reason
 
 
 def test_the_worked_example(outside_data):

@@ -53,7 +53,7 @@ def request_file(folder, count):
 
 def scene(folder, count):
     """As many tasks as objects."""
-    names = [f"{'tray' if number % 2 else 'cup'} {number}" for number in range(count)]
+    names = [f"{'tray' if number % 2 else 'cup'}{number}" for number in range(count)]
     objects = {name: {"affords": ["move", "push", "put_on"], "on": "table"} for name in names}
     tasks = [
         {"instruction": f"put the {one} on the {other}", "commands": [f"move({one}, {other})"]}

@@ -70,7 +70,7 @@ def _steps(starts: Starts, task: Task, words: Sequence[str]) -> list[Step]:
     present = starts.present(task)
     things = [thing for thing in starts.scene.objects if thing.name in present]
     first = {command.object: command for command in reversed(task.commands)}.values()
-    truths = starts.truths(task, [*first, *spatial_claims(things)])
+    truths = starts.truths(task, [*first, *spatial_claims(things, task.named)])
     if any(map(truths.get, first)):
         return []
     return [

@@ -99,20 +99,22 @@ def object_factors(step: Step) -> Iterator[Factor]:
             yield Factor("tool", f"the scene has no {tool}", words=f" using the {tool}")
 
 
-def spatial_claims(things: Sequence[SceneObject]) -> list[TaskCommand]:
-    """Where each loose object could be said to lie."""
+def spatial_claims(things: Sequence[SceneObject], named: Sequence[str]) -> list[TaskCommand]:
+    """Where each loose object could be said to lie, if it or the place sounds like one of `named`."""
+    sounds = set(map(spoken, named))
+    alike = {thing.name: thing for thing in things if spoken(thing.name) in sounds}
     return [
         TaskCommand("move", thing.name, place.name, "in" if "put_in" in place.affords else "on")
         for thing in things
-        for place in things
-        if "move" in thing.affords and place != thing and {"put_in", "put_on"} & set(place.affords)
+        for place in (things if thing.name in alike else alike.values())
+        if "move" in thing.affords and place is not thing and {"put_in", "put_on"} & set(place.affords)
     ]
 
 
 def spatial_factors(step: Step) -> Iterator[Factor]:
     # An earlier step may have made a claim true, and a claim about one of two bowls may fit the other.
     moved = {command.object for command in step.commands[: step.index] if command.target}
-    claims = spatial_claims(step.things)
+    claims = spatial_claims(step.things, step.command.named)
     maybe = {_spoken_pair(c) for c in claims if step.truths.get(c, True) or c.object in moved}
     for claim in claims:
         thing, place = _spoken_pair(claim)

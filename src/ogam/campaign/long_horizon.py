@@ -116,11 +116,11 @@ _REQUESTS = {
 
 
 def long_horizon(scene: Scene) -> list[Case]:
-    cases, names = [], {thing.name for thing in scene.objects}
+    cases = []
     for kind, requests in _REQUESTS.items():
         for words, steps in requests.items():
             task = scene.task_for([TaskCommand.parse(step) for step in steps.split(";")])
-            if names.issuperset(task.named):
+            if scene.by_name.keys() >= set(task.named):
                 cases.append(Case("", words, "feasible", task.instruction, group=kind))
     if not cases:
         raise OgamError("the long-horizon suite needs the objects of libero_goal")

@@ -47,7 +47,7 @@ def pairwise(
 
 def _candidates(scene: Scene, stages: Sequence[Collection[str]]) -> list[_Values]:
     """First come those that deal the templates out to the pairs of objects in turn, a smallest cover."""
-    used = {(step.action, step.relation) for task in scene.tasks for step in task.commands}
+    used = {(step.action, step.relation) for step in scene.known_commands}
     afforded = {affordance for thing in scene.objects for affordance in thing.affords}
     templates = [name for name, t in _TEMPLATES.items() if t[:2] in used or t.affordance in afforded]
     binary = [name for name in templates if _TEMPLATES[name].action in ("move", "push")]

@@ -90,5 +90,5 @@ def _as_json(scene: Scene, kind: str, case: Case) -> dict[str, Any]:
     return cells | {
         "template": case.group,
         "objects": task.commands[0].named,
-        "canonical": task in scene.tasks,
+        "canonical": task.commands in scene.by_commands,
     }

@@ -97,7 +97,7 @@ class Gate:
         self, commands: tuple[TaskCommand, ...], words: list[tuple[TaskCommand, str]], text: str
     ) -> Iterator[Subgoal]:
         """Each subgoal is the longest run of commands that is a known task, or else one command."""
-        runs = {task.commands for task in self._scene.tasks}
+        runs = self._scene.by_commands
         start = 0
         while start < len(commands):
             end = next(

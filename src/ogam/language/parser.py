@@ -109,8 +109,7 @@ class Parser:
         for name in reader.references.mentioned:
             if name not in {*named, *wholes, TABLE}:
                 raise doubt(f"it does not say what to do with the {name}")
-        known = {command for task in scene.tasks for command in task.commands}
-        new = {name for command in commands if command not in known for name in command.named}
+        new = {name for command in commands if command not in scene.known_commands for name in command.named}
         # A guess may confirm what the robot is known to do, but never starts something new.
         is_guess = new and (reader.has_guessed_verb or new & reader.references.guessed)
         if is_guess and judge(scene, commands)[0] == "feasible":

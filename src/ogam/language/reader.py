@@ -257,7 +257,7 @@ class Reader:
     def _command(self, name: str, relation: str, target: str, verbs: set[str]) -> TaskCommand:
         if target == TABLE and relation in ("on", "to") and name in self._state.moved:
             return TaskCommand("put_back", name)
-        if all(thing.name != target for thing in self._scene.objects):
+        if target not in self._scene.by_name:
             raise refusal("infeasible", "no command puts a thing on the table, except back where it was")
         affords = set(self._scene.object(target).affords)
         if verbs & {"look", "turn"} or ("heat" in verbs and "turn_on" not in affords):

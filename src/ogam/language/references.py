@@ -56,13 +56,13 @@ class References:
         names: list[str] = []
         for phrase in phrases:
             match = self._match(phrase, need, claims)
-            pushed = {c.object for task in self._scene.tasks for c in task.commands if c.action == "push"}
+            pushed = {c.object for c in self._scene.known_commands if c.action == "push"}
             usual = tuple(name for name in match.names if name in pushed)
             if need == "push" and len(usual) == 1 < len(match.names) and not match.is_plural:
                 match = Match(usual)
                 self.guessed.update(usual)
             names += match.names if match.is_plural else [self._choose(phrase, match.names)]
-        if TABLE in names and not any(thing.name == TABLE for thing in self._scene.objects):
+        if TABLE in names and TABLE not in self._scene.by_name:
             raise doubt("no command acts on the table", "infeasible")
         return self._note(names)
 
@@ -73,7 +73,7 @@ class References:
         names = [name for name in match.names if name not in subjects] or list(match.names)
         if match.is_plural and phrase.words:
             raise doubt(f"{phrase.text!r} is more than one destination")
-        pairs = {command.named for task in self._scene.tasks for command in task.commands}
+        pairs = {command.named for command in self._scene.known_commands}
         known = [name for name in names if (subjects[0], name) in pairs] if subjects else []
         if len(names) > 1 and len(known) == 1 and not set(names) & set(self.mentioned):
             names = known

@@ -20,11 +20,10 @@ NEEDS = {
 
 def judge(scene: Scene, commands: Sequence[TaskCommand]) -> tuple[str, str]:
     """A verdict and its reason. Each command is judged in the state that the earlier ones leave."""
-    names = {thing.name for thing in scene.objects}
     for command in commands:
-        if absent := [name for name in command.named if name not in names]:
+        if absent := [name for name in command.named if name not in scene.by_name]:
             return "infeasible", f"the scene has no {absent[0]}"
-    known = any(task.commands == tuple(commands) for task in scene.tasks)
+    known = tuple(commands) in scene.by_commands
     state, obstacle = State(scene), ""
     for command in complete(scene, commands):
         if ban := _ban(scene, command):
@@ -42,7 +41,7 @@ def judge(scene: Scene, commands: Sequence[TaskCommand]) -> tuple[str, str]:
 
 def complete(scene: Scene, commands: Sequence[TaskCommand]) -> tuple[TaskCommand, ...]:
     """With the steps that go without saying: a drawer is opened before anything goes in or out."""
-    if any(task.commands == tuple(commands) for task in scene.tasks):
+    if tuple(commands) in scene.by_commands:
         return tuple(commands)
     state, steps = State(scene), []
     for command in commands:
@@ -74,7 +73,7 @@ def _hindrance(scene: Scene, state: State, command: TaskCommand) -> str:
     """Why the command cannot be carried out."""
     name, (need, participle) = command.object, NEEDS[command.action]
     # A known task vouches for its own steps.
-    if not any(command in task.commands for task in scene.tasks):
+    if command not in scene.known_commands:
         thing = scene.object(name)
         if need not in thing.affords:
             return f"the {name} cannot be {participle}{_parts_that_afford(scene, name, need)}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from ogam.errors import OgamError, unknown
@@ -97,11 +98,27 @@ class Scene:
         except CycleError as error:
             raise OgamError(f"{error.args[1][0]}: `on` and `in` go round in a circle") from None
 
+    @cached_property
+    def by_name(self) -> dict[str, SceneObject]:
+        return {thing.name: thing for thing in self.objects}
+
+    @cached_property
+    def by_commands(self) -> dict[tuple[TaskCommand, ...], Task]:
+        """The known tasks. Of two with the same commands, the first."""
+        return {task.commands: task for task in reversed(self.tasks)}
+
+    @cached_property
+    def known_commands(self) -> frozenset[TaskCommand]:
+        return frozenset(command for task in self.tasks for command in task.commands)
+
+    @cached_property
+    def _by_wording(self) -> dict[str, Task]:
+        return {task_key(task.instruction): task for task in reversed(self.tasks)}
+
     def object(self, name: str) -> SceneObject:
-        for thing in self.objects:
-            if thing.name == name:
-                return thing
-        raise unknown(f"{self.name} object", name, (thing.name for thing in self.objects))
+        if name not in self.by_name:
+            raise unknown(f"{self.name} object", name, self.by_name)
+        return self.by_name[name]
 
     def segmented(self, names: Iterable[str]) -> tuple[str, ...]:
         """The names under which the segmenter shows these objects."""
@@ -113,18 +130,16 @@ class Scene:
 
         That is a known task's, or one that `task_for` makes.
         """
-        for task in self.tasks:
-            if task_key(task.instruction) == task_key(wording):
-                return task
+        if task := self._by_wording.get(task_key(wording)):
+            return task
         steps = [TaskCommand.from_wording(step) for step in task_key(wording).split(" and ")]
-        names = {thing.name for thing in self.objects}
-        if all(step and names.issuperset(step.named) for step in steps):
+        if all(step and self.by_name.keys() >= set(step.named) for step in steps):
             return self.task_for([step for step in steps if step])
         raise unknown(f"{self.name} task", wording, (task.instruction for task in self.tasks))
 
     def task_for(self, commands: Sequence[TaskCommand]) -> Task:
         """The known task with these steps, or else a new one in plain words."""
-        known = next((task for task in self.tasks if task.commands == tuple(commands)), None)
+        known = self.by_commands.get(tuple(commands))
         return known or Task(
             " and ".join(command.wording for command in commands), named_by(commands), tuple(commands)
         )

@@ -1,5 +1,7 @@
 """Open-end dynamic time warping, one row at a time (the paper's equations 3 to 5)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numba import njit
 
@@ -15,8 +17,7 @@ class Aligner:
     def __init__(self, reference: np.ndarray) -> None:
         self.reference = reference
         self._channels = np.ascontiguousarray(reference.T)  # so that costs vectorise
-        self._row = np.full(len(reference) + 2, _FAR)  # D(k, 0) to D(k, M), and room for an odd M
-        self._row[0] = 0.0
+        self._row = _first_row(len(reference))
         self._completion = _FAR
         self._seen = 0
 
@@ -32,11 +33,30 @@ class Aligner:
         return self._row[1:-1] / (self._seen + np.arange(1, len(self.reference) + 1))
 
 
-def distance(course: np.ndarray, reference: np.ndarray) -> float:
-    """D(N, M) / (N + M)."""
-    aligner = Aligner(reference)
-    aligner.extend(course)
-    return float(aligner.prefix_costs()[-1])
+def distances(courses: Sequence[np.ndarray]) -> np.ndarray:
+    """D(N, M) / (N + M) for every pair."""
+    starts = np.cumsum([0, *map(len, courses)])
+    return np.asarray(_distances(np.concatenate(courses), starts))
+
+
+@njit(cache=True)
+def _first_row(length: int) -> np.ndarray:
+    row = np.full(length + 2, _FAR)  # D(k, 0) to D(k, M), and room for an odd M
+    row[0] = 0.0
+    return row
+
+
+@njit(cache=True)
+def _distances(samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    table = np.zeros((len(starts) - 1, len(starts) - 1))
+    for other in range(len(table)):
+        reference = np.ascontiguousarray(samples[starts[other] : starts[other + 1]].T)
+        length = reference.shape[1]
+        for one in range(other):
+            course, row = samples[starts[one] : starts[one + 1]], _first_row(length)
+            _advance(reference, row, _FAR, 0, course)
+            table[one, other] = table[other, one] = row[length] / (len(course) + length)
+    return table
 
 
 @njit(cache=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 
 from ogam.errors import OgamError
-from ogam.monitor.alignment import Aligner, distance
+from ogam.monitor.alignment import Aligner, distances
 from ogam.monitor.band import SPREAD_FLOOR, Band, sustained
 from ogam.monitor.grid import SAME_TIME
 from ogam.monitor.rule import NO_SPREAD, Arrays, Departure, Rule, TaskCourses
@@ -170,7 +169,5 @@ def _units(rule: Rule, courses: list[np.ndarray]) -> np.ndarray:
 
 
 def _medoid(courses: list[np.ndarray]) -> int:
-    totals = np.zeros(len(courses))
-    for one, other in combinations(range(len(courses)), 2):
-        totals[[one, other]] += distance(courses[one], courses[other])
+    totals = distances(courses).sum(axis=1)
     return int(np.argmax(totals <= totals.min() * (1 + 1e-12)))  # the earliest wins a tie

@@ -33,7 +33,7 @@ class Scored(NamedTuple):
     scores: np.ndarray
 
     def stop_time(self, q: float) -> float | None:
-        above = self.scores > q
+        above = ~(self.scores <= q)  # a NaN stops too
         return float(self.times[above.argmax()]) if above.any() else None
 
 
@@ -52,11 +52,15 @@ class Monitor:
 
     def update(self, time: float, signals: np.ndarray, competitor: str = "") -> Reading:
         """Take one query: seconds since the first, and the signals in `profile.rule.columns`."""
+        return self.extend(np.array([time], float), signals[None], competitor)
+
+    def extend(self, times: np.ndarray, signals: np.ndarray, competitor: str = "") -> Reading:
+        """Take several queries. An alarm is explained by the last of them."""
         rule = self._profile.rule
-        samples, _ = self._grid.extend(np.array([time], float), rule.rooted(signals[None]))
+        samples, _ = self._grid.extend(times, rule.rooted(signals))
         if len(samples):
             excess, scores = self.scorer.extend(samples)
-            score, alarm = max(scores.tolist()), self._reading.alarm
+            score, alarm = float(scores.max()), self._reading.alarm
             self.peak = max(self.peak, score)
             if not alarm and not score <= self._profile.q:  # a NaN stops too
                 alarm = "; ".join(
@@ -68,14 +72,14 @@ class Monitor:
 
 
 def replay(profile: Profile, trace: Trace) -> Replayed:
-    """What the live monitor did or would have done, query by query."""
+    """What the live monitor did or would have done."""
     profile.check_fits(trace.setup)
     monitor = Monitor(profile, trace.task, trace.named)
-    competitors = trace.competitors or [""] * len(trace.times)
-    rows = zip(trace.times.tolist(), trace.select(profile.rule.columns), competitors, strict=True)
-    for time, signals, competitor in rows:
-        if alarm := monitor.update(time, signals, competitor).alarm:
-            return Replayed(time, alarm)
+    if (time := score_trace(profile, trace).stop_time(profile.q)) is not None:
+        count = int(np.searchsorted(trace.times, time, side="right"))
+        competitor = trace.competitors[count - 1] if trace.competitors else ""
+        signals = trace.select(profile.rule.columns)[:count]
+        return Replayed(time, monitor.extend(trace.times[:count], signals, competitor).alarm)
     if monitor.has_own_reference:
         return Replayed(None, "")
     if monitor.reference:
