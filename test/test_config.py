@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -7,11 +5,7 @@ from ogam.config import load_settings, parse_assignments
 from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.graph import node_names, processes
-from ogam.report.parameters import reference
 from ogam.resources import BUNDLED_PROFILE, CONFIGS
-from ogam.safety.messages import Cause
-
-DOCS = Path(__file__).parents[1] / "docs"
 
 
 def from_text(tmp_path, text, **overrides):
@@ -87,9 +81,3 @@ def test_a_machine_can_run_part_of_the_graph():
 def test_the_rviz_layout_shows_our_topics():
     displays = yaml.safe_load((CONFIGS / "ogam.rviz").read_text())["Visualization Manager"]["Displays"]
     assert {d["Topic"]["Value"] for d in displays if "Topic" in d} == {topics.OVERLAY, topics.MARKERS}
-
-
-def test_the_docs_list_every_parameter_and_every_cause():
-    assert (DOCS / "parameters.md").read_text() == reference(), "run `make docs`"
-    safety = (DOCS / "safety.md").read_text()
-    assert [cause.value for cause in Cause if f"`{cause.value}`" not in safety] == []

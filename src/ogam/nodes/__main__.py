@@ -32,7 +32,7 @@ def main(name: str, settings: Settings) -> int:
     simulated = name == "safety_controller" and settings.graph == "libero"
     path = "safety.simulated:SimulatedSafetyNode" if simulated else _NODES[name]
     _on_exit_signals(signal.default_int_handler)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         with explain_missing_module():
             node = pkgutil.resolve_name(f"ogam.nodes.{path}")(name, settings)

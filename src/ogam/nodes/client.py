@@ -51,7 +51,10 @@ class Client:
     def __init__(self, domain: int | None = None) -> None:
         os.environ.update(default_environment())
         self._context = rclpy.Context()
-        rclpy.init(context=self._context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
+        # Left to read the command line, rcl would take each name:=value for a remapping.
+        rclpy.init(
+            args=[], context=self._context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
+        )
         name = f"ogam_client_{uuid.uuid4().hex[:8]}"
         self.node = Node(name, context=self._context, start_parameter_services=False)
         self._executor = SingleThreadedExecutor(context=self._context)
