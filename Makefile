@@ -11,7 +11,7 @@ APT = if command -v apt-get >/dev/null && ! dpkg -s $(1) >/dev/null 2>&1; then \
 	  $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(1) >/dev/null; fi
 FAKES := $(shell find test/fakes/interfaces -type f)
 
-.PHONY: setup setup-tests demo lint test test-slow test-policies bench policy profile docs
+.PHONY: setup setup-tests demo lint test test-slow test-policies bench soak results policy profile docs
 
 setup: .venv/.runtime
 	$(IN) cd ros2_ws && colcon build
@@ -62,7 +62,14 @@ test-slow: setup-tests .venv/.slow
 test-policies: setup-tests
 	$(MAKE) -C test/policies
 
-bench: setup-tests .venv/.slow
+bench: setup-tests
+	$(IN) python benchmarks/timing.py
+
+soak: setup-tests
+	$(IN) python benchmarks/soak.py monitor
+	$(IN) python benchmarks/soak.py libero
+
+results: setup-tests .venv/.slow
 	$(MAKE) -C test/policies environments
 	$(IN) for name in monitor simulation stop_latency gripper_mask nuisance attention gate rollouts \
 	  policy detection segmentation suites recovery; do python benchmarks/$$name.py; done

@@ -1,4 +1,4 @@
-# The monitor's verdict on one query.
+# The monitor's decision on one query.
 string episode
 uint32 query
 float64 time

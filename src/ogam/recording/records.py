@@ -74,7 +74,7 @@ class Roles:
 
 @dataclass(frozen=True)
 class Status:
-    """The monitor's verdict on one query. `msg/Status.msg` describes the fields."""
+    """The monitor's decision on one query. `msg/Status.msg` describes the fields."""
 
     episode: str
     query: int

@@ -53,7 +53,7 @@ class Driver:
         return pilot.failure
 
     def check(self, ending: Ending) -> None:
-        """Only the monitor's stop can be recovered from, and an operator's verdict is final."""
+        """Only the monitor's stop can be recovered from, and an operator's word is final."""
         if ending.cause.latches and not (
             ending.cause is Cause.MONITOR and self._settings.stop_mode == "hold"
         ):

@@ -29,7 +29,7 @@ class Watchdog:
 
     def answered(self, query: int, now: float) -> None:
         self._asked_at = None
-        if query > self._last_judged:  # the verdict may overtake the actions
+        if query > self._last_judged:  # the status may overtake the actions
             self._unjudged[query] = now
 
     def judged(self, query: int) -> None:

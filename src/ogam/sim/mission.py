@@ -29,7 +29,7 @@ class Mission:
         self._wrong_for = Counter[tuple[str, str]]()
         self._hand: deque[np.ndarray] = deque(maxlen=_STUCK_STEPS)
         self._rests: dict[str, np.ndarray] = {}
-        self._verdicts: list[tuple[bool, bool]] = []  # the loop's, and the simulator's
+        self._judgements: list[tuple[bool, bool]] = []  # the loop's, and the simulator's
         self.choices: list[Choice] = []
         self.entered = False
 
@@ -61,16 +61,16 @@ class Mission:
             self.choices.append(record)
             if record.choice in ("done", "not done"):
                 commands = lasting(self._world.scene.task(record.why).commands)
-                self._verdicts.append((record.choice == "done", all(map(self._world.holds, commands))))
+                self._judgements.append((record.choice == "done", all(map(self._world.holds, commands))))
 
     def summary(self) -> dict[str, Any]:
         """A failure is recovered if the step that it befell ends up done."""
         done = [c for c in self._reached if self._holding[c] or c not in self._lasting]
         return {
             "failures": [[kind, command in done] for kind, command in self._failures],
-            "judgements": len(self._verdicts),
-            "falsely_done": sum(said and not true for said, true in self._verdicts),
-            "falsely_not_done": sum(true and not said for said, true in self._verdicts),
+            "judgements": len(self._judgements),
+            "falsely_done": sum(said and not true for said, true in self._judgements),
+            "falsely_not_done": sum(true and not said for said, true in self._judgements),
             "choices": [[round(choice.time, 2), choice.choice, choice.why] for choice in self.choices],
         }
 

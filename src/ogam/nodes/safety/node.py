@@ -106,7 +106,7 @@ class SafetyNode(OgamNode):
                     Stop(Cause.NODE_SILENT, f"the safety controller stalled for {stall:.2f} s")
                 )
             self.controller.interrupt(self.input_fault(now) or self.watchdog.fault(now))
-            # The monitor's verdict on a query comes first, so that no alarm is lost to a race.
+            # The monitor's decision on a query comes first, so that no alarm is lost to a race.
             if self._review and (
                 self.controller.terms.piloted or self.watchdog.has_judged(self._review.query)
             ):
