@@ -19,6 +19,7 @@ from ogam.recording.sources import label_episode, stream_episodes, stream_querie
 from ogam.text import task_key
 
 _PER_TASK, _IN_ALL = 10, 25
+_RECORDER_START = 2.0  # seconds from the graph being ready to its folder being there
 
 
 class _Quit(Exception):
@@ -28,9 +29,7 @@ class _Quit(Exception):
 def collect(arguments: Namespace) -> Output:
     tasks, folder = arguments.tasks, arguments.record
     wanted = arguments.successes or max(_PER_TASK, math.ceil(_IN_ALL / len(tasks)))
-    if not folder.is_dir():
-        raise OgamError(f"{folder} does not exist; start the graph with mode:=observe record:={folder}")
-    have = _successes_in(folder)
+    have = _successes_in(folder) if folder.is_dir() else Counter[str]()
 
     def needed() -> dict[str, int]:
         return {task: max(0, wanted - have[task_key(task)]) for task in tasks}
@@ -39,6 +38,10 @@ def collect(arguments: Namespace) -> Output:
         if not keys.is_terminal:
             raise OgamError("this needs a terminal, for the keys")
         with connect() as client, suppress(_Quit):
+            if not client.spin_until(folder.is_dir, _RECORDER_START):
+                raise OgamError(
+                    f"{folder} does not exist; start the graph with mode:=observe record:={folder}"
+                )
             session = _Session(client, keys, folder)
             while any(needed().values()):
                 print("\nStill needed: " + "; ".join(f"{n} x {task}" for task, n in needed().items() if n))
