@@ -1,5 +1,6 @@
 """A blocking client of a running graph, for the command line and for scripts."""
 
+import math
 import os
 import re
 import time
@@ -29,7 +30,7 @@ from ogam.srv import Finish
 
 T = TypeVar("T")
 _SERVICE_TIMEOUT = 15.0  # seconds
-_SUPERVISOR_TIMEOUT = 15.0
+_SILENCE = 15.0  # after which a node is taken to be gone
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,12 @@ class Client:
         return "" if connected else "still connecting to the graph"
 
     def wait_until_ready(self, timeout: float, give_up: Callable[[], object] = lambda: False) -> None:
-        self.spin_until(lambda: not self.obstacle() or give_up(), timeout)
+        def has_gone() -> bool:
+            return _SILENCE < self._silence("safety_controller") < math.inf
+
+        self.spin_until(lambda: not self.obstacle() or give_up() or has_gone(), timeout)
+        if has_gone():
+            raise OgamError("the graph has fallen silent; if it has exited, its terminal says why")
         if obstacle := self.obstacle():
             raise OgamError(obstacle)
 
@@ -128,7 +134,7 @@ class Client:
             while not self.spin_until(future.done, 0.0):
                 each_turn()
                 self._executor.spin_once(timeout_sec=0.02)
-                if self._silence("supervisor") > _SUPERVISOR_TIMEOUT:
+                if self._silence("supervisor") > _SILENCE:
                     raise OgamError("the supervisor fell silent")
             return future.result()
 
