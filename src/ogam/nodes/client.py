@@ -107,8 +107,11 @@ class Client:
         return "" if connected else "still connecting to the graph"
 
     def wait_until_ready(self, timeout: float, give_up: Callable[[], object] = lambda: False) -> None:
+        began = time.monotonic()  # before it, this client may not have been listening
+
         def has_gone() -> bool:
-            return _SILENCE < self._silence("safety_controller") < math.inf
+            silence = self._silence("safety_controller")
+            return math.isfinite(silence) and min(silence, time.monotonic() - began) > _SILENCE
 
         self.spin_until(lambda: not self.obstacle() or give_up() or has_gone(), timeout)
         if has_gone():
