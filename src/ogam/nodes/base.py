@@ -16,7 +16,7 @@ from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.graph import node_names
 from ogam.nodes.polling import Poller
-from ogam.recording.codec import decode, encode
+from ogam.recording.codec import decode, encode, typestore
 from ogam.safety.messages import Cause, Health, Stop
 from ogam.settings import Settings
 
@@ -77,6 +77,7 @@ class OgamNode(Node):
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, namespace="ogam", start_parameter_services=False)
+        typestore()  # built at the first message, it would stall the loop
         self.settings = settings
         self.finished = False
         self.latency = 0.0

@@ -117,7 +117,7 @@ class Client:
         if has_gone():
             raise OgamError("the graph has fallen silent; if it has exited, its terminal says why")
         if obstacle := self.obstacle():
-            raise OgamError(obstacle)
+            raise self.safety.stop.refusal() if self.safety and self.safety.stop else OgamError(obstacle)
 
     def execute(
         self,
