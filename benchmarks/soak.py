@@ -107,8 +107,9 @@ def measure(graph, minutes):
     lost = sum(r.episode not in traces or traces[r.episode].outcome != r.outcome for r, _ in started)
     yield Row("episodes that the bag lacks, or has with another outcome", lost, len(started), "")
 
-    healthy = [result.cause == "monitor" for result, due in started if not due]
-    yield Row("monitor stops where no fault was injected", sum(healthy), len(healthy), "")
+    if graph == "monitor":
+        healthy = [result.cause == "monitor" for result, due in started if not due]
+        yield Row("monitor stops where no fault was injected", sum(healthy), len(healthy), "")
 
     for name, samples in log.memory.items():
         progress, megabytes = np.transpose(samples)

@@ -21,6 +21,7 @@ from ogam.recording.bag_writer import BagWriter
 from ogam.recording.codec import decode, encode, message_type, typestore
 from ogam.recording.records import TOPICS, Attention, Outcome, Roles
 from ogam.recording.sources import load_episodes
+from ogam.safety.messages import Cause, Ending
 from synthetic import records
 
 
@@ -169,6 +170,16 @@ def test_what_would_unpack_to_gigabytes_is_refused_within_a_memory_cap(stream, t
     )
     assert done.returncode == 0 and "over the limit" in done.stderr and "query 0 of first" in done.stderr
     assert done.stdout.startswith("\\x1b[2Jwhole  success")
+
+
+@pytest.mark.parametrize("actions", [np.full((4, 7), np.nan), np.zeros((4, 3))], ids=["NaN", "too narrow"])
+def test_an_episode_that_bad_actions_stopped_is_still_read(stream, tmp_path, actions):
+    last = replace(stream[6], decision=replace(stream[6].decision, actions=actions))
+    ending = Ending(last.query.episode, Cause.BAD_ACTION, "", last.query.time, 3)
+    (trace,) = load_episodes(
+        [write(tmp_path, [*stream[:6], last, stream[7], Outcome("stopped", ending)])]
+    ).traces
+    assert (trace.outcome, len(trace.times)) == ("stopped", 3)
 
 
 def test_a_kill_leaves_a_bag_that_any_reader_opens(tmp_path):

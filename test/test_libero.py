@@ -8,7 +8,7 @@ from ogam.errors import OgamError
 from ogam.perception.masks import FIRST_OBJECT, GRIPPER
 from ogam.policy.interface import Observation
 from ogam.policy.mini.adapter import MiniPolicy
-from ogam.policy.mini.inputs import shrink, state_vector
+from ogam.policy.mini.inputs import arm_features, shrink
 from ogam.resources import BUNDLED_WEIGHTS
 from ogam.sim import training, trials
 from ogam.sim.demonstrations import record_shard
@@ -107,7 +107,7 @@ def test_the_policys_map_is_attention_times_its_gradient(world, policy):
     inputs = (
         torch.from_numpy(shrink(observation.image))[None],
         policy._embed(BOWL)[None],
-        torch.from_numpy(state_vector(observation.arm))[None],
+        torch.from_numpy(arm_features(observation.arm))[None],
     )
     gains, softmax = [], torch.softmax
 

@@ -53,11 +53,15 @@ def _trace(queries: Sequence[tuple[Attention, Roles]], outcome: str) -> Trace:
         if not is_valid(attention.decision.attention, setup.policy):
             raise OgamError(f"the attention map of query {roles.query} is not valid")
         shares, signals = live_signals(attention, roles.masks)
-        others = comparison_signals(attention, previous, setup.policy.executed)
+        actions = attention.decision.actions
+        if previous is None or (np.isfinite(actions).all() and actions.shape[1] == previous.shape[1]):
+            others = comparison_signals(attention, previous, setup.policy.executed)
+        elif len(rows) + 1 < len(queries):  # as the last, they are what stopped the arm
+            raise OgamError(f"the actions of query {roles.query} are not valid")
         times.append(attention.query.time)
         rows.append(np.append(signals[-len(columns) :], list(others.values())))
         competitors.append(shares.competitor_name)
-        previous = attention.decision.actions
+        previous = actions
     if len({len(row) for row in rows}) > 1:
         raise OgamError("the policy's outputs change shape")
     if not (np.isfinite(rows).all() and times[0] == 0 and (np.diff(times) > 0).all()):
