@@ -10,7 +10,7 @@ from ogam.policy.interface import Observation
 from ogam.policy.mini.adapter import MiniPolicy
 from ogam.policy.mini.inputs import arm_features, shrink
 from ogam.resources import BUNDLED_WEIGHTS
-from ogam.sim import training, trials
+from ogam.sim import episode_sets, training
 from ogam.sim.demonstrations import record_shard
 from ogam.sim.experts import expert_action
 from ogam.sim.suites import import_libero, suite_scene
@@ -149,13 +149,13 @@ def test_training_learns_from_a_demonstration(world, tmp_path):
 
 def test_training_tuning_and_testing_share_no_seed_or_rewording():
     seeds = {
-        name: {trials.request_for(kind, seed).seed for kind in trials.KINDS for seed in each}
-        for name, each in trials.SETS.items()
+        name: {episode_sets.request_for(kind, seed).seed for kind in episode_sets.KINDS for seed in each}
+        for name, each in episode_sets.SETS.items()
     }
     assert sum(map(len, seeds.values())) == len(set.union(*seeds.values()))
     assert max(set.union(*seeds.values())) < training.FIRST_TRAINING_SEED
     tuning, test = (
-        {trials.request_for("reworded", seed).instruction for seed in trials.SETS[name]}
+        {episode_sets.request_for("reworded", seed).instruction for seed in episode_sets.SETS[name]}
         for name in ("tuning", "test")
     )
     assert not tuning & test
