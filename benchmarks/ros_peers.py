@@ -6,6 +6,7 @@ import time
 from functools import partial
 from itertools import count
 
+import cv2
 import numpy as np
 import rclpy
 from geometry_msgs.msg import PoseStamped, WrenchStamped
@@ -30,7 +31,8 @@ def camera(node, frames, qos, namespace="/camera/camera/color", width=1280, heig
     profile = QoSProfile(depth=5, reliability=ReliabilityPolicy[qos.upper()])
     images = node.create_publisher(Image, f"{namespace}/image_raw", profile)
     infos = node.create_publisher(CameraInfo, f"{namespace}/camera_info", 1)
-    picture = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
+    blocks = np.random.default_rng(0).integers(256, size=(24, 32, 3), dtype=np.uint8)
+    picture = cv2.resize(blocks, (width, height))  # the same view at every size
     image = image_message(picture, 0)
     intrinsics = np.array([[0.7 * width, 0, width / 2], [0, 0.7 * width, height / 2], [0, 0, 1]])
     info = info_message(intrinsics, picture.shape, 0)

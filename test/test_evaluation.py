@@ -167,3 +167,13 @@ def test_bad_input_gives_one_line_and_destroys_nothing(tmp_path):
         assert (done.returncode, done.stdout) == (2, "")
         assert message in done.stderr and done.stderr.count("\n") == 1, done.stderr
     assert kept.read_text() == "precious"
+
+
+@pytest.mark.parametrize("outcomes", [["success"], ["failure"], ["success", "success", "failure"]], ids=str)
+def test_too_few_episodes_are_one_error(tmp_path, outcomes):
+    rng = np.random.default_rng(0)
+    table = write_table(
+        tmp_path / "few.csv", table_rows([make_trace(rng, outcome=each) for each in outcomes])
+    )
+    done = ogam("evaluate", table, "--output", tmp_path / "page.html")
+    assert done.returncode == 2 and "successes" in done.stderr.splitlines()[-1], done.stderr

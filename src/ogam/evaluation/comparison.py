@@ -11,6 +11,7 @@ from ogam.evaluation.contenders import CONTENDERS, TIMEOUTS, Contender, from_pro
 from ogam.evaluation.metrics import Stops, wasted_time
 from ogam.monitor.calibration import conformal_threshold
 from ogam.monitor.profile import Profile
+from ogam.monitor.rule import NO_SUCCESSES
 from ogam.monitor.streaming import Scored
 from ogam.monitor.trace import Trace
 from ogam.progress import progress
@@ -81,6 +82,8 @@ def _row(name: str, splits: Sequence[Split], settings: Calibration) -> Standing:
     row = Standing(name)
     try:
         for split in splits:
+            if not any(trace.succeeded for trace in split.calibration):
+                raise OgamError(NO_SUCCESSES)
             contender = CONTENDERS[name](split.calibration, settings)
             row.judged += [Judged(trace, contender.score(trace), contender) for trace in split.test]
         row.stops(settings.alpha)
