@@ -111,7 +111,10 @@ class _Scorer:
                 if group == "attention" or not self._borrowed:
                     readouts[:, index] = distance
             if not self._borrowed:
-                readouts[:, -1] = elapsed + 1 - self._task.phases[self._found[-1][1]].mean(axis=1)
+                phases = self._task.phases[self._found[-1][1]]
+                readouts[:, -1] = (
+                    elapsed + 1 - phases.sum(axis=1) / phases.shape[1]
+                )  # `mean` takes twice as long
         self._excess = (readouts - self._model.arrays["centres"]) / self._model.arrays["units"]
         return self._excess, self._excess.max(axis=1)
 

@@ -60,7 +60,7 @@ class Monitor:
         samples, _ = self._grid.extend(times, rule.rooted(signals))
         if len(samples):
             excess, scores = self.scorer.extend(samples)
-            score, alarm = float(scores.max()), self._reading.alarm
+            score, alarm = float(scores[scores.argmax()]), self._reading.alarm
             self.peak = max(self.peak, score)
             if not alarm and not score <= self._profile.q:  # a NaN stops too
                 alarm = "; ".join(
