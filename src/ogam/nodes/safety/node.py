@@ -45,7 +45,7 @@ class SafetyNode(OgamNode):
         listen(self, Status, TOPICS[Status], self._on_status)
         listen(self, Chunk, topics.CHUNK, self._on_chunk)
         listen(self, Review, topics.REVIEW, self._on_review)
-        # The loop reads these itself, so that it never takes a beat that is waiting for silence.
+        # The loop reads these itself, so that one still in the queue is never mistaken for silence.
         self._beats = Poller()
         listen(self, Health, topics.HEALTH, self._on_health, poller=self._beats)
         self.create_service(Trigger, topics.HALT, self._halt)
