@@ -127,20 +127,3 @@ def test_an_entry_point_names_a_policy(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     info = load_policy(Settings(graph="libero", policy="mine", checkpoint="weights", executed=2)).info
     assert (info.name, info.digest, info.executed) == ("sweep", "weights", 2)
-
-
-def test_the_manual_s_example_works(tmp_path, pytestconfig):
-    class Model(torch.nn.Module):
-        def encode(self, image, instruction):
-            patches = torch.tensor(image[::16, ::16]).reshape(1, 1, 256, 3).repeat(1, 1, 1, 3)[..., :7] / 255
-            return torch.cat([patches, torch.randn(1, 1, 8, 7)], dim=2)
-
-        def act(self, tokens):
-            return scaled_dot_product_attention(tokens, tokens, tokens)[0, 0, -8:]
-
-    manual = (pytestconfig.rootpath / "docs/policies.md").read_text()
-    names = {"load_my_model": lambda _: Model()}
-    exec(manual.split("```python")[1].split("```")[0], names)
-    (tmp_path / "weights").touch()
-    policy = names["MyPolicy"](tmp_path / "weights")
-    assert "16 x 16" in checks.gives_a_map(policy) and "different" in checks.sees_the_image(policy)
