@@ -1,6 +1,7 @@
 """What holds for either rule, and what the default adds."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from ogam.errors import OgamError
 from ogam.monitor.calibration import calibrate, conformal_threshold
 from ogam.monitor.drift import Drift
+from ogam.monitor.neighbours import NEIGHBOURS, nearest
 from ogam.monitor.profile import Profile
 from ogam.monitor.streaming import Monitor, replay, score_trace
 from synthetic import SETUP, TASKS, make_trace, rule_for, successes
@@ -43,6 +45,29 @@ def test_live_updates_give_the_batch_scores_exactly(name):
         assert reading.score == scored.scores[scored.times == time].max()
         alarms += [(time, reading.alarm)] * bool(reading.alarm)
     assert replay(profile, trace) == alarms[0]
+
+
+@both_rules
+@pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf])
+def test_a_signal_that_is_no_number_raises_an_alarm(name, value):
+    profile, trace = fitted(name), make_trace(np.random.default_rng(5))
+    signals, monitor = trace.select(profile.rule.columns).copy(), Monitor(profile, trace.task)
+    assert not monitor.extend(trace.times[:10], signals[:10]).alarm
+    signals[10:, 0] = value
+    assert monitor.extend(trace.times[10:], signals[10:]).alarm
+
+
+@given(st.lists(st.integers(1, 70), min_size=2, max_size=6), st.integers(-1, 1))
+def test_the_neighbours_are_those_of_a_plain_search(sizes, left_out):
+    rng, starts, bounds = np.random.default_rng(sizes), np.cumsum([0, *sizes]), np.array([0, 2, 5])
+    points, features = rng.random((5, starts[-1]), np.float32), rng.random((1, 5), np.float32)
+    (means,), (indices,) = nearest(points, starts, bounds, features, left_out)
+    references = [range(*span) for number, span in enumerate(pairwise(starts)) if number != left_out]
+    for mean, group in zip(means, np.split(np.abs(points - features.T), bounds[1:-1]), strict=True):
+        distance = group.sum(axis=0).item
+        closest = sorted((min(own, key=distance) for own in references), key=distance)[:NEIGHBOURS]
+        assert mean == pytest.approx(np.mean([distance(index) for index in closest]))
+    assert indices.tolist() == closest
 
 
 @both_rules

@@ -6,10 +6,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
 
 from ogam.errors import OgamError
 from ogam.monitor.features import MEMORIES, Features, fit_knots
-from ogam.monitor.neighbours import NEIGHBOURS, nearest
+from ogam.monitor.neighbours import nearest
 from ogam.monitor.rule import NO_SPREAD, Arrays, Departure, Rule, TaskCourses
 
 _MOST_REFERENCES = 40  # a task; with _MOST_POINTS, this keeps calibration linear in episodes
@@ -22,18 +23,13 @@ class _Task:
 
     def __init__(self, rule: Rule, points: np.ndarray, sizes: np.ndarray, phases: np.ndarray) -> None:
         self.points, self.phases = points, phases
-        self.spans = [
-            slice(span.start * len(MEMORIES), span.stop * len(MEMORIES)) for span in rule.spans.values()
-        ]
+        self.bounds = len(MEMORIES) * np.cumsum([0, *map(len, rule.groups.values())])
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
-        self._by_group = [np.ascontiguousarray(points[:, span].T) for span in self.spans]
+        self._by_dimension = np.ascontiguousarray(points.T)
 
-    def look_up(self, features: np.ndarray, left_out: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each group's distances and neighbours."""
-        return [
-            nearest(points, self._starts, np.ascontiguousarray(features[:, span]), left_out, NEIGHBOURS)
-            for points, span in zip(self._by_group, self.spans, strict=True)
-        ]
+    def look_up(self, features: np.ndarray, left_out: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's distance, and the leading group's neighbours."""
+        return nearest(self._by_dimension, self._starts, self.bounds, features, left_out)
 
 
 class DefaultModel:
@@ -91,32 +87,26 @@ class _Scorer:
     def __init__(
         self, model: DefaultModel, task: int | None, borrowed: bool = False, left_out: int = -1
     ) -> None:
-        self._model, self._left_out, self._borrowed = model, left_out, borrowed
+        self._model, self._left_out = model, left_out
         self._task = None if task is None else model.tasks[task]
         self._usual_length = float(model.arrays["usual_lengths"][-1 if task is None else task])
         self._features = Features(model.arrays["knots"], self._usual_length)
+        self._judged = np.array([group == "attention" or not borrowed for group in model.rule.groups])
+        self._phases = self._task.phases if self._task and not borrowed else np.empty(0)
         self._seen = 0
 
     def extend(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        groups = self._model.rule.groups
-        elapsed = np.arange(self._seen + 1, self._seen + len(samples) + 1) / self._usual_length
-        self._seen += len(samples)
-        # Lateness is the predicted duration over the usual one.
-        readouts = np.zeros((len(samples), len(groups) + 1))
-        readouts[:, -1] = np.maximum(elapsed, 1.0)
         if self._task:
             self._latest = self._features.extend(samples)
-            self._found = self._task.look_up(self._latest, self._left_out)
-            for index, (group, (distance, _)) in enumerate(zip(groups, self._found, strict=True)):
-                if group == "attention" or not self._borrowed:
-                    readouts[:, index] = distance
-            if not self._borrowed:
-                phases = self._task.phases[self._found[-1][1]]
-                readouts[:, -1] = (
-                    elapsed + 1 - phases.sum(axis=1) / phases.shape[1]
-                )  # `mean` takes twice as long
-        self._excess = (readouts - self._model.arrays["centres"]) / self._model.arrays["units"]
-        return self._excess, self._excess.max(axis=1)
+            distances, self._neighbours = self._task.look_up(self._latest, self._left_out)
+        else:
+            distances = np.zeros((len(samples), len(self._judged)))
+            self._neighbours = np.empty((len(samples), 0), np.int64)
+        lateness = _lateness(self._phases, self._neighbours, self._seen, self._usual_length)
+        self._seen += len(samples)
+        arrays = self._model.arrays
+        self._excess, scores = _excess(distances, self._judged, lateness, arrays["centres"], arrays["units"])
+        return self._excess, scores
 
     def departures(self, q: float) -> list[Departure]:
         excess = self._excess[-1]
@@ -130,10 +120,34 @@ class _Scorer:
         if index == len(groups) or self._task is None:
             return Departure("late")
         # The leading group's neighbours are the successes "at this stage".
-        span, neighbours = self._task.spans[index], self._found[-1][1][-1]
+        span, neighbours = slice(*self._task.bounds[index : index + 2]), self._neighbours[-1]
         change = self._latest[-1, span] - self._task.points[neighbours, span].mean(axis=0)
         # Squashed, so that one channel far out of its range does not hide the others.
         return Departure("off course", groups[index], np.tanh(change.reshape(-1, len(MEMORIES)).sum(axis=1)))
+
+
+@njit(cache=True)
+def _lateness(phases: np.ndarray, neighbours: np.ndarray, seen: int, usual_length: float) -> np.ndarray:
+    """The predicted duration over the usual one. Without `phases`, only the time that has passed tells."""
+    lateness = np.empty(len(neighbours))
+    for i, own in enumerate(neighbours):
+        elapsed = (seen + i + 1) / usual_length
+        lateness[i] = elapsed + 1 - phases[own].sum() / len(own) if len(phases) else max(elapsed, 1.0)
+    return lateness
+
+
+@njit(cache=True, error_model="numpy")
+def _excess(
+    distances: np.ndarray, judged: np.ndarray, lateness: np.ndarray, centres: np.ndarray, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each readout in its units, and the largest of them."""
+    excess, scores = np.empty((len(lateness), len(centres))), np.empty(len(lateness))
+    for i in range(len(lateness)):
+        for index in range(len(centres)):
+            readout = lateness[i] if index == len(judged) else distances[i, index] * judged[index]
+            excess[i, index] = (readout - centres[index]) / units[index]
+        scores[i] = excess[i].max()
+    return excess, scores
 
 
 def _usual_lengths(tasks: Sequence[TaskCourses]) -> np.ndarray:

@@ -38,11 +38,12 @@ class Features:
 
     def extend(self, samples: np.ndarray) -> np.ndarray:
         """(samples, channels * memories), with each channel's memories side by side."""
-        return _average(self._rates, self._averages, _levels(self._knots, samples))
+        return _average(self._knots, self._rates, self._averages, samples)
 
 
 @njit(cache=True)
-def _average(rates: np.ndarray, averages: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _average(knots: np.ndarray, rates: np.ndarray, averages: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    values = _levels(knots, samples)
     history = np.empty((len(values), averages.size), np.float32)
     for i in range(len(values)):
         for channel in range(len(averages)):
