@@ -5,13 +5,7 @@ import pkgutil
 import signal
 import sys
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
-
 from ogam.errors import OgamError, explain_missing_module
-from ogam.nodes.graph import BAD_INPUT
-from ogam.settings import Settings
 
 _NODES = {
     "camera": "camera:CameraNode",
@@ -28,14 +22,24 @@ _NODES = {
 }
 
 
-def main(name: str, settings: Settings) -> int:
+def main(name: str, settings_json: str) -> int:
+    _on_exit_signals(signal.SIG_DFL)  # an import that is interrupted can fail in any way
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from ogam.nodes.graph import BAD_INPUT
+    from ogam.settings import Settings
+
+    settings = Settings.model_validate_json(settings_json)
     simulated = name == "safety_controller" and settings.graph == "libero"
     path = "safety.simulated:SimulatedSafetyNode" if simulated else _NODES[name]
-    _on_exit_signals(signal.default_int_handler)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         with explain_missing_module():
-            node = pkgutil.resolve_name(f"ogam.nodes.{path}")(name, settings)
+            node_class = pkgutil.resolve_name(f"ogam.nodes.{path}")
+            _on_exit_signals(signal.default_int_handler)
+            node = node_class(name, settings)
         # From here a signal ends the loop between callbacks, so that `close` finds things whole.
         _on_exit_signals(lambda *_: node.finish())
         gc.freeze()  # or a full collection over the imports would stall the loop for 50 ms
@@ -64,4 +68,4 @@ def _on_exit_signals(handler: "signal._HANDLER") -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], Settings.model_validate_json(sys.argv[2])))
+    sys.exit(main(*sys.argv[1:]))
