@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -157,34 +158,50 @@ def test_the_segmenter_node_refuses_what_it_cannot_see_and_its_silence_stops_the
     assert load_episodes([tmp_path]).traces[0].setup["mask source"] == "sam2 with kinematic gripper"
 
 
-def test_collect_counts_successes_and_a_key_halts(tmp_path):
+@contextmanager
+def in_a_terminal(*arguments):
+    """Yields a function that waits for some text and presses a key. The command must then end well."""
     keyboard, terminal = pty.openpty()
     shown = bytearray()
 
-    def expect(text):
+    def answer(text, key=""):
         while text.encode() not in shown:
             assert select.select([keyboard], [], [], 60)[0], shown.decode()
             shown.extend(os.read(keyboard, 4096))
         del shown[: shown.index(text.encode()) + 1]
+        os.write(keyboard, key.encode())
 
-    command = [*OGAM, "collect", GOOD["instruction"], "--record", str(tmp_path), "--successes", "1"]
+    with child(*OGAM, *map(str, arguments), stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        yield answer
+        assert process.wait(20) == 0
+
+
+def test_collect_counts_successes_and_a_key_halts(tmp_path):
     with (
         libero_graph(mode="observe", record=tmp_path),
-        child(*command, stdin=terminal, stdout=terminal, stderr=terminal) as process,
+        in_a_terminal("collect", GOOD["instruction"], "--record", tmp_path, "--successes", 1) as answer,
     ):
-        for wait, key in [
-            ("1 x put the bowl", ""),
-            ("Enter runs", "\n"),
-            ("observed", " "),
-            ("r resets", "r"),
-            ("Enter runs", "\n"),
-            ("observed", "s"),
-        ]:
-            expect(wait)
-            os.write(keyboard, key.encode())
-        expect("Done")
-        assert process.wait(20) == 0
+        answer("1 x put the bowl")
+        answer("Enter runs", "\n")
+        answer("observed", " ")
+        answer("r resets", "r")
+        answer("Enter runs", "\n")
+        answer("observed", "s")
+        answer("Done")
     assert [trace.outcome for trace in load_episodes([tmp_path]).traces] == ["stopped", "success"]
+
+
+@pytest.mark.slow
+def test_a_key_and_a_command_each_confirm_one_motion():
+    with libero_graph(recovery=True, confirm_motions=True):
+        assert "no motion is waiting" in ogam("confirm").stderr
+        for confirm in (
+            lambda: answer("(c confirms)", "c"),
+            lambda: (answer("(c confirms)"), ogam_json("confirm")),
+        ):
+            with in_a_terminal("do", BAD["instruction"], "--seed", BAD["seed"]) as answer:
+                confirm()
+                answer("success after")
 
 
 def test_a_profile_for_other_weights_is_refused_at_start_up(tmp_path):

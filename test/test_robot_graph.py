@@ -52,6 +52,13 @@ def collect(cell, kind, topic, qos=10):
     return messages, lambda: cell.client.node.destroy_subscription(subscription)
 
 
+def run_beside(cell, command):
+    """The cell's client goes on beating meanwhile."""
+    with child(*OGAM, command) as process:
+        cell.wait_for(lambda: process.poll() is not None, 30)
+    assert process.returncode == 0
+
+
 def test_a_halt_freezes_the_arm_keeps_the_grasp_and_latches(cell):
     goals = cell.truth["gripper_goals"]
     result = cell.run("grasp and sweep, with the wrist camera", once_moving=cell.client.halt)
@@ -61,6 +68,11 @@ def test_a_halt_freezes_the_arm_keeps_the_grasp_and_latches(cell):
     assert cell.truth["gripper_stops"] == 0
     assert cell.truth["gripper_goals"] == goals + 1
     assert cell.client.execute("sweep").outcome == "refused"
+
+
+def test_the_halt_command_stops_a_running_episode(cell):
+    result = cell.run(once_moving=lambda: run_beside(cell, "halt"))
+    assert (result.cause, result.at_rest) == ("operator", True)
 
 
 def test_cancelling_a_request_stops_the_arm(cell):

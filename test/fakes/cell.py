@@ -15,7 +15,7 @@ from fakes.arms import KinematicArm
 from ogam.config import load_settings
 from ogam.errors import OgamError
 from ogam.nodes.client import Client
-from ogam.nodes.graph import default_environment
+from ogam.nodes.environment import default_environment
 from ogam.nodes.runner import Graph, private_network
 
 TESTS = Path(__file__).resolve().parents[1]

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from ogam.cli.keys import Keys
 from ogam.cli.output import Output
 from ogam.config import load_settings, parse_assignments
-from ogam.errors import OgamError
 from ogam.nodes.runner import Graph
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from ogam.recording.records import Choice, Status
 
 OUTCOME_KEYS: dict[str, Literal["success", "failure"]] = {"s": "success", "f": "failure"}
-_FIND_TIMEOUT, _READY_TIMEOUT = 10.0, 120.0  # seconds
+_READY_TIMEOUT = 120.0  # seconds
 
 
 def up(arguments: Namespace) -> Output:
@@ -48,39 +47,16 @@ def home(_: Namespace) -> Output:
         return _output(run_attended(client, keys, home=True))
 
 
-def halt(_: Namespace) -> Output:
-    with connect(ready=False) as client:
-        client.halt()
-        if not client.spin_until(lambda: client.safety and client.safety.stop, 2.0):
-            raise OgamError("the safety controller did not confirm the halt; use the robot's stop button")
-    return Output({"halted": True}, "halted")
-
-
-def reset(_: Namespace) -> Output:
-    with connect(ready=False) as client:
-        client.reset()
-    return Output({"reset": True}, "reset")
-
-
-def confirm(_: Namespace) -> Output:
-    with connect(ready=False) as client:
-        if not client.confirm():
-            raise OgamError("no motion is waiting for a confirmation")
-    return Output({"confirmed": True}, "confirmed")
-
-
 @contextmanager
-def connect(ready: bool = True) -> Iterator["Client"]:
-    """A client of the running graph, which may still be loading its models unless `ready`."""
+def connect() -> Iterator["Client"]:
+    """A client of the running graph, once that has loaded its models."""
     from ogam.nodes.client import Client
 
     with Client() as client:
-        if not client.spin_until(client.reaches_safety_controller, _FIND_TIMEOUT):
-            raise OgamError("no graph is running on this ROS_DOMAIN_ID; start one with `ogam up`")
-        if ready:
-            if client.obstacle() and not client.spin_until(lambda: not client.obstacle(), 2.0):
-                print(f"waiting: {client.obstacle()}")
-            client.wait_until_ready(_READY_TIMEOUT, give_up=lambda: client.safety and client.safety.stop)
+        client.find_graph()
+        if client.obstacle() and not client.spin_until(lambda: not client.obstacle(), 2.0):
+            print(f"waiting: {client.obstacle()}")
+        client.wait_until_ready(_READY_TIMEOUT, give_up=lambda: client.safety and client.safety.stop)
         yield client
 
 

@@ -1,27 +1,20 @@
 """A blocking client of a running graph, for the command line and for scripts."""
 
 import math
-import os
 import re
 import time
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import rclpy
 from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rclpy.signals import SignalHandlerOptions
-from std_srvs.srv import Trigger
 
 from ogam.action import Execute
 from ogam.errors import OgamError
 from ogam.nodes import topics
 from ogam.nodes.base import BEAT_PERIOD, LATCHED, NEWEST, RELIABLE, Sender, listen
-from ogam.nodes.graph import default_environment
+from ogam.nodes.buttons import Buttons
 from ogam.recording.codec import from_message
 from ogam.recording.records import Choice, Status
 from ogam.safety.heartbeats import Heartbeats
@@ -29,8 +22,7 @@ from ogam.safety.messages import Cause, Health, SafetyState, Stop
 from ogam.srv import Finish
 
 T = TypeVar("T")
-_SERVICE_TIMEOUT = 15.0  # seconds
-_SILENCE = 15.0  # after which a node is taken to be gone
+_SILENCE = 15.0  # seconds after which a node is taken to be gone
 
 
 @dataclass(frozen=True)
@@ -46,52 +38,29 @@ class Result:
     at_rest: bool
 
 
-class Client:
+class Client(Buttons):
     """A context manager. If this process dies during `execute`, the arm stops."""
 
     def __init__(self, domain: int | None = None) -> None:
-        os.environ.update(default_environment())
-        self._context = rclpy.Context()
-        # Left to read the command line, rcl would take each name:=value for a remapping.
-        rclpy.init(
-            args=[], context=self._context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
-        )
-        name = f"ogam_client_{uuid.uuid4().hex[:8]}"
-        self.node = Node(name, context=self._context, start_parameter_services=False)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
+        super().__init__(domain)
         self.safety: SafetyState | None = None
         self.heartbeats = Heartbeats()
         self.send_stop = Sender(self.node, Stop, topics.STOP)
         self._execute = ActionClient(self.node, Execute, topics.EXECUTE)
         self._finish = self.node.create_client(Finish, topics.FINISH)
-        self._confirm = self.node.create_client(Trigger, topics.CONFIRM)
-        self._reset = self.node.create_client(Trigger, topics.RESET)
         self.listen(SafetyState, topics.SAFETY_STATE, self._on_safety, LATCHED)
         self.listen(Health, topics.HEALTH, self._on_health)
         beat = Sender(self.node, Health, topics.HEALTH, NEWEST)
-        self.node.create_timer(BEAT_PERIOD, lambda: beat(Health(name)))
-
-    def __enter__(self) -> "Client":
-        return self
+        self.node.create_timer(BEAT_PERIOD, lambda: beat(Health(self.node.get_name())))
 
     def __exit__(self, *_: object) -> None:
         self._execute.destroy()
-        self.node.destroy_node()
-        rclpy.shutdown(context=self._context)
+        super().__exit__()
 
     def listen(
         self, kind: type[T], topic: str, callback: Callable[[T], None], qos: QoSProfile = RELIABLE
     ) -> None:
         listen(self.node, kind, topic, callback, qos)
-
-    def spin_until(self, condition: Callable[[], object], timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
-        while not condition():
-            if time.monotonic() > deadline:
-                return False
-            self._executor.spin_once(timeout_sec=0.02)
-        return True
 
     def reaches_safety_controller(self) -> bool:
         return self.safety is not None and self.send_stop.publisher.get_subscription_count() > 0
@@ -163,26 +132,13 @@ class Client:
         """The request that `execute` is running."""
         self._goal.cancel_goal_async()
 
-    def confirm(self) -> bool:
-        """Whether a motion was waiting for it."""
-        return bool(self.call(self._confirm, Trigger.Request()).success)
-
     def finish(self, outcome: str) -> bool:
         """Whether an episode was running to take the outcome."""
         return bool(self.call(self._finish, Finish.Request(outcome=outcome)).success)
 
     def reset(self) -> None:
-        response = self.call(self._reset, Trigger.Request())
-        if not response.success:
-            raise OgamError(f"the reset was refused: {response.message}")
+        super().reset()
         self.spin_until(lambda: self.safety and not self.safety.stop, 1.0)
-
-    def call(self, client: Any, request: Any, timeout: float = _SERVICE_TIMEOUT) -> Any:
-        if self.spin_until(client.service_is_ready, timeout):
-            future = client.call_async(request)
-            if self.spin_until(future.done, timeout):
-                return future.result()
-        raise OgamError(f"{client.srv_name} does not answer")
 
     def _silence(self, node: str) -> float:
         return self.heartbeats.silence(node, time.monotonic())

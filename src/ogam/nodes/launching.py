@@ -7,7 +7,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
 from ogam.config import load_settings
-from ogam.nodes.graph import BAD_INPUT, default_environment, processes
+from ogam.nodes.environment import default_environment
+from ogam.nodes.graph import BAD_INPUT, processes
 from ogam.settings import SECTIONS
 
 _FROM_CONFIG = "<config>"

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from typing import IO
 
 from ogam.errors import OgamError
-from ogam.nodes.graph import BAD_INPUT, default_environment, processes
+from ogam.nodes.environment import default_environment
+from ogam.nodes.graph import BAD_INPUT, processes
 from ogam.settings import Settings
 
 _GRACE = 5.0  # seconds between asking a node to exit and killing it

@@ -22,9 +22,9 @@ def add_commands(command: Any) -> None:
     add("--layout", default="", help="LIBERO only: stock, random or moved")
 
     command("home", "live:home", "open the gripper and drive the arm to its home pose")
-    command("halt", "live:halt", "stop the arm until `ogam reset`")
-    command("confirm", "live:confirm", "allow the one motion that recovery has announced")
-    command("reset", "live:reset", "clear a stop")
+    command("halt", "buttons:halt", "stop the arm until `ogam reset`")
+    command("confirm", "buttons:confirm", "allow the one motion that recovery has announced")
+    command("reset", "buttons:reset", "clear a stop")
 
     add = command("collect", "collect:collect", "record successes to calibrate on: home, run, mark")
     add("tasks", nargs="+", metavar="TASK")
