@@ -54,6 +54,7 @@ class SafetyNode(OgamNode):
         self.create_service(Start, topics.START, self._start, callback_group=self.concurrent)
         self.create_timer(_LOOP_PERIOD, self.advance)
         self.create_timer(_STATE_PERIOD, lambda: self._send_state(self.controller.state))
+        self.get_logger().info("starting in hold")  # rclpy's first line takes 30 ms; not during a stop
 
     def drive(self, now: float) -> None:
         """Send whatever command is due."""
