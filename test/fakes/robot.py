@@ -29,6 +29,7 @@ from fakes.arms import HOME, KinematicArm, LiberoArm
 from fakes.controllers import CONTROLLERS
 from ogam.nodes.base import LATCHED, SENSOR
 from ogam.nodes.conversions import header, image_message, info_message, pose_message
+from ogam.recording.codec import typestore
 
 
 @dataclass
@@ -95,6 +96,8 @@ class FakeRobot(Node):
             ActionServer(self, kind, f"/franka_gripper/{name}", self.grip, callback_group=waits)
             for kind, name in ((Grasp, "grasp"), (Move, "move"))
         ]
+        # Left to their first use, these would hold the joint states up, as no real driver does.
+        typestore(), arm.picture()
         self.create_timer(arm.period, self.tick)
 
     def accepts(self):
