@@ -3,6 +3,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 PYTHON ?= python3
 IN := source ros2_ws/activate &&
+COLCON := MAKEFLAGS= colcon
 PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
 SYSTEM_PACKAGES := build-essential cmake libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libglib2.0-0
 # Installs those of the Debian packages $(1) that are missing, where there is apt.
@@ -14,7 +15,7 @@ FAKES := $(shell find test/fakes/interfaces -type f)
 .PHONY: setup setup-tests demo lint test test-slow test-policies bench soak results policy profile docs
 
 setup: .venv/.runtime
-	$(IN) cd ros2_ws && colcon build
+	$(IN) cd ros2_ws && $(COLCON) build
 	$(IN) python -c "from ogam.language.guesses import prepare; prepare()"  # downloads the gate's model
 
 .venv/.runtime: requirements/libero.txt requirements/runtime.txt requirements/constraints.txt
@@ -37,7 +38,7 @@ setup: .venv/.runtime
 
 ros2_ws/fakes/.built: .venv/.runtime $(FAKES)
 	$(IN) for distro in jazzy humble; do \
-	  colcon --log-base /dev/null build --base-paths test/fakes/interfaces/$$distro --merge-install \
+	  $(COLCON) --log-base /dev/null build --base-paths test/fakes/interfaces/$$distro --merge-install \
 	    --build-base ros2_ws/fakes/build/$$distro --install-base ros2_ws/fakes/$$distro \
 	    --cmake-args -DBUILD_TESTING=OFF; done
 	touch $@
@@ -53,7 +54,9 @@ lint: .venv/.tests
 	.venv/bin/mypy
 	PYTHONPATH=src .venv/bin/lint-imports --no-cache
 
-test: setup-tests lint
+# The builds and the checks mostly use one core each.
+test: .venv/.tests
+	$(MAKE) --jobs 3 --output-sync setup-tests lint
 	$(IN) python -m pytest
 
 test-slow: setup-tests .venv/.slow

@@ -176,6 +176,7 @@ def in_a_terminal(*arguments):
         assert process.wait(20) == 0
 
 
+@pytest.mark.slow
 def test_collect_counts_successes_and_a_key_halts(tmp_path):
     with (
         libero_graph(mode="observe", record=tmp_path),

@@ -114,6 +114,7 @@ def test_a_dry_run_sends_nothing():
         assert sent == [0, 0, 0, 0]
 
 
+@pytest.mark.slow
 def test_jitter_and_a_slow_policy_cause_no_stop():
     # The policy takes up to ten times `policy_timeout`, so only its measured latency saves it.
     with Cell(budget=6, policy_timeout=0.05, policy="fakes.policies:SlowSweep") as cell:
@@ -201,7 +202,7 @@ def test_the_bundled_policy_solves_a_task_in_libero_dressed_as_a_robot():
         assert "success" in outcomes
 
 
-@pytest.mark.parametrize("stop_mode", ["hold", "estop"])
+@pytest.mark.parametrize("stop_mode", [pytest.param("hold", marks=pytest.mark.slow), "estop"])
 def test_the_direct_back_end_stops_a_moving_arm_over_libfranka(stop_mode):
     pytest.importorskip("franky")
     from sensor_msgs.msg import JointState
