@@ -196,13 +196,11 @@ def test_collect_counts_successes_and_a_key_halts(tmp_path):
 def test_a_key_and_a_command_each_confirm_one_motion():
     with libero_graph(recovery=True, confirm_motions=True):
         assert "no motion is waiting" in ogam("confirm").stderr
-        for confirm in (
-            lambda: answer("(c confirms)", "c"),
-            lambda: (answer("(c confirms)"), ogam_json("confirm")),
-        ):
-            with in_a_terminal("do", BAD["instruction"], "--seed", BAD["seed"]) as answer:
-                confirm()
-                answer("success after")
+        with in_a_terminal("do", BAD["instruction"], "--seed", BAD["seed"]) as answer:
+            answer("(c confirms)", "c")  # the arm withdraws
+            answer("(c confirms)")
+            assert ogam_json("confirm") == {"confirmed": True}  # the policy tries again
+            answer("success after")
 
 
 def test_a_profile_for_other_weights_is_refused_at_start_up(tmp_path):

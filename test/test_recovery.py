@@ -248,8 +248,7 @@ def test_a_mission_logs_what_the_policy_alone_does_wrong(recovering):
 
 @pytest.mark.slow
 def test_a_fixture_fails_is_saved_with_a_digest_and_replays_exactly(world, tmp_path, monkeypatch):
-    scene = replace(world.scene, tasks=(world.scene.task(SAUCER.task),))
-    monkeypatch.setattr("ogam.sim.world.load_scene", lambda _: scene)
+    monkeypatch.setattr("ogam.sim.fixtures.can_be_solved", SAUCER.task.__eq__)
     cases, tried = repair("libero_goal", range(1))
     (tmp_path / "repair.csv").write_text(Suite("repair", "libero_goal", tuple(cases)).as_csv())
     (case,) = read_suite(tmp_path / "repair.csv").cases
