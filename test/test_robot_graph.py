@@ -54,9 +54,9 @@ def collect(cell, kind, topic, qos=10):
 
 def run_beside(cell, command):
     """The cell's client goes on beating meanwhile."""
-    with child(*OGAM, command) as process:
+    with child(*OGAM, command, stderr=subprocess.PIPE) as process:
         cell.wait_for(lambda: process.poll() is not None, 30)
-    assert process.returncode == 0
+    assert (process.returncode, process.stderr.read()) == (0, b"")
 
 
 def test_a_halt_freezes_the_arm_keeps_the_grasp_and_latches(cell):

@@ -44,6 +44,7 @@ class Buttons:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._executor.shutdown()
         self.node.destroy_node()
         rclpy.shutdown(context=self._context)
 
