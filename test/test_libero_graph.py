@@ -251,6 +251,17 @@ def test_no_process_is_left_behind(command, how):
             time.sleep(0.1)
 
 
+def test_ctrl_c_while_the_nodes_are_being_started_ends_the_graph():
+    script = (
+        "import os, signal, sys; from ogam.cli.main import main;"
+        "os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT));"
+        "sys.exit(main(['up', 'libero']))"
+    )
+    with isolated():
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_the_safety_controller_loads_no_torch():
     script = "import sys, json, ogam.nodes.safety.robot, ogam.nodes.safety.ros_link"
     script += "; print(json.dumps(list(sys.modules)))"

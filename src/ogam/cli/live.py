@@ -25,14 +25,13 @@ def up(arguments: Namespace) -> Output:
     settings = load_settings(arguments.graph, parse_assignments(arguments.assignments))
     import ogam.msg  # noqa: F401  # one error here, rather than one from each node
 
+    # Noted rather than raised, since Python drops an exception that comes during a fork.
+    signals: list[int] = []
     for signal_number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(signal_number, signal.default_int_handler)
+        signal.signal(signal_number, lambda number, _: signals.append(number))
     with Graph(settings) as graph:
-        try:
-            while (status := graph.exit_status()) is None:
-                time.sleep(0.1)
-        except KeyboardInterrupt:
-            status = 0
+        while (status := 0 if signals else graph.exit_status()) is None:
+            time.sleep(0.1)
     return Output({"status": status}, status=status)
 
 

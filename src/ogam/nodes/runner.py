@@ -42,7 +42,7 @@ class Graph:
 
     def __exit__(self, *_: object) -> None:
         for child in self.children.values():
-            child.send_signal(signal.SIGINT)
+            child.terminate()
             child.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _GRACE
         for child in self.children.values():
