@@ -42,6 +42,9 @@ def _testing(folder):
     yield scaled("check", 200, "requests", lambda n: ["check", "--scene", "libero_goal", "--file", lines(n)])
     for kind in ("pairwise", "paraphrase", "conflict"):
         yield scaled(f"suite {kind}", 10, "objects", lambda n, k=kind: ["suite", k, "--scene", scene(n)], 2)
+    yield Timing("`ogam suite long-horizon`", "its 32 requests", None, ogam("suite", "long-horizon"))
+    repairs = (ogam("suite", "repair", "--states", count) for count in (1, 10))
+    yield Timing("`ogam suite repair`", "1 state a task", None, *repairs)
     yield scaled("campaign", 4, "trials", partial(_campaign, folder))
 
 
