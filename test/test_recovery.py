@@ -247,9 +247,8 @@ def test_a_mission_logs_what_the_policy_alone_does_wrong(recovering):
 
 
 @pytest.mark.slow
-def test_a_fixture_fails_is_saved_with_a_digest_and_replays_exactly(world, tmp_path, monkeypatch):
-    monkeypatch.setattr("ogam.sim.fixtures.can_be_solved", SAUCER.task.__eq__)
-    cases, tried = repair("libero_goal", range(1))
+def test_a_fixture_fails_is_saved_with_a_digest_and_replays_exactly(world, tmp_path):
+    cases, tried = repair(replace(world.scene, tasks=(world.scene.task(SAUCER.task),)), range(1))
     (tmp_path / "repair.csv").write_text(Suite("repair", "libero_goal", tuple(cases)).as_csv())
     (case,) = read_suite(tmp_path / "repair.csv").cases
     fixture = Fixture.read(case.task, case.target, case.fixture, case.digest)

@@ -1,36 +1,54 @@
 """The repair suite, and one trial of it."""
 
+from functools import cache, partial
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ogam.campaign.cases import Case, numbered
 from ogam.campaign.trial import Trial, TrialResult, not_run
+from ogam.language.scene import Scene, Task
 from ogam.progress import progress
 from ogam.recording.records import Record
 from ogam.settings import Settings
+from ogam.sim.workers import core_count, worker_pool
 
 if TYPE_CHECKING:
     from ogam.sim.rollout import Rollouts
     from ogam.sim.world import World
 
+_MOST_WORKERS = 4  # each holds a simulator of 1.5 GB
 
-def repair(suite: str, seeds: range) -> tuple[list[Case], int]:
-    """The admitted cases, and how many solved states were tried."""
-    from ogam.sim.fixtures import admit_fixture, can_be_solved
+
+def repair(scene: Scene, seeds: range) -> tuple[list[Case], int]:
+    """The admitted cases of a LIBERO suite, and how many solved states were tried."""
+    from ogam.sim.fixtures import can_be_solved
+
+    tasks = [t for t in scene.tasks if can_be_solved(t.instruction) and any(c.target for c in t.commands)]
+    states = list(product(tasks, seeds))
+    with worker_pool(min(core_count(), _MOST_WORKERS)) as pool:
+        cases = list(progress(pool.map(partial(_case, scene.name), states), "fixtures", len(states)))
+    return numbered("repair", [case for case in cases if case]), len(states)
+
+
+def _case(suite: str, state: tuple[Task, int]) -> Case | None:
+    from ogam.sim.fixtures import admit_fixture
+
+    task, seed = state
+    if not (admitted := admit_fixture(_world(suite), task.instruction, seed)):
+        return None
+    fixture, distance = admitted
+    reason = f"the {fixture.displaced} is {distance * 100:.0f} cm out of place"
+    saved = {"target": fixture.displaced, "fixture": fixture.text, "digest": fixture.digest}
+    return Case("", task.spoken, "feasible", task.instruction, reason, **saved)
+
+
+@cache
+def _world(suite: str) -> "World":
     from ogam.sim.world import World
 
-    world, cases = World(suite), []
-    tasks = [
-        t for t in world.scene.tasks if can_be_solved(t.instruction) and any(c.target for c in t.commands)
-    ]
-    for task, seed in progress([(task, seed) for task in tasks for seed in seeds], "fixtures"):
-        if admitted := admit_fixture(world, task.instruction, seed):
-            fixture, distance = admitted
-            reason = f"the {fixture.displaced} is {distance * 100:.0f} cm out of place"
-            saved = {"target": fixture.displaced, "fixture": fixture.text, "digest": fixture.digest}
-            cases.append(Case("", task.spoken, "feasible", task.instruction, reason, **saved))
-    return numbered("repair", cases), len(tasks) * len(seeds)
+    return World(suite)
 
 
 def run_repair(

@@ -38,7 +38,7 @@ def _conflict(starts: Starts, arguments: Namespace) -> _Generated:
 def _repair(starts: Starts, arguments: Namespace) -> _Generated:
     if not is_simulated(arguments.scene):
         raise OgamError("repair fixtures are simulator states, so --scene must be a LIBERO suite")
-    cases, tried = repair(starts.scene.name, range(arguments.seed, arguments.seed + arguments.states))
+    cases, tried = repair(starts.scene, range(arguments.seed, arguments.seed + arguments.states))
     return cases, {"candidates": tried}
 
 
