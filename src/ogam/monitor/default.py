@@ -23,7 +23,7 @@ class _Task:
 
     def __init__(self, rule: Rule, points: np.ndarray, sizes: np.ndarray, phases: np.ndarray) -> None:
         self.points, self.phases = points, phases
-        self.bounds = len(MEMORIES) * np.cumsum([0, *map(len, rule.groups.values())])
+        self.bounds = len(MEMORIES) * np.array([0, *(span.stop for span in rule.spans.values())])
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
         self._by_dimension = np.ascontiguousarray(points.T)
 
